@@ -1,0 +1,164 @@
+// Package brief defines what a change must achieve and how that is checked. A
+// parsed Brief has its defaults filled in, and every criterion in it has a
+// required check. Methods never alter their receiver: a brief is frozen.
+package brief
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"pawl/internal/tree"
+)
+
+// A Change is the sort of work that a brief asks for.
+type Change string
+
+// The sorts of change.
+const (
+	Feature  Change = "feature"
+	Fix      Change = "fix"
+	Refactor Change = "refactor"
+	Docs     Change = "docs"
+)
+
+// A Kind is the sort of evidence that a check gives.
+type Kind string
+
+// The kinds of check.
+const (
+	Automated Kind = "automated"
+	Runtime   Kind = "runtime"
+	Visual    Kind = "visual"
+	Readiness Kind = "readiness"
+	Release   Kind = "release"
+)
+
+// A Phase says whether a check runs before or after a release.
+type Phase string
+
+// The phases.
+const (
+	PreRelease  Phase = "pre_release"
+	PostRelease Phase = "post_release"
+)
+
+// A Resource is something beyond pawl's reach that a check needs. Only such a
+// check can be waived.
+type Resource string
+
+// The resources.
+const (
+	Device Resource = "device"
+	Host   Resource = "host"
+)
+
+// A CriterionID names a criterion within its brief. It is safe as a file name.
+type CriterionID string
+
+// A CheckID names a check within its brief. It is safe as a file name.
+type CheckID string
+
+// A Brief is the contract of one run. Its JSON form is a stored format.
+type Brief struct {
+	Change Change `json:"change"`
+	// MayChange holds the existing tests and check configuration that are
+	// meant to change, as prefixes.
+	MayChange []tree.Path `json:"may_change,omitempty"`
+	// MayRemove holds the user's uncommitted files that are meant to go, as
+	// prefixes.
+	MayRemove []tree.Path `json:"may_remove,omitempty"`
+	// Setup holds the commands that rebuild ignored state.
+	Setup    []string    `json:"setup,omitempty"`
+	Criteria []Criterion `json:"criteria"`
+	Checks   []Check     `json:"checks"`
+}
+
+// A Criterion is one thing that must be true of the finished work.
+type Criterion struct {
+	ID   CriterionID `json:"id" toml:"id" jsonschema:"Such as AC1"`
+	Text string      `json:"text" toml:"text,multiline" jsonschema:"One observable behaviour"`
+}
+
+// A Check is evidence for criteria. It has either Run, or Needs and Steps.
+type Check struct {
+	ID       CheckID       `json:"id"`
+	Criteria []CriterionID `json:"criteria"`
+	Run      string        `json:"run,omitempty"`
+	Kind     Kind          `json:"kind"`
+	Required bool          `json:"required"`
+	Phase    Phase         `json:"phase"`
+	// KnownFailures are unrelated tests that fail on the baseline too.
+	KnownFailures []string `json:"known_failures,omitempty"`
+	// Expect says what a pass shows. It is prose and decides nothing.
+	Expect string   `json:"expect,omitempty"`
+	Needs  Resource `json:"needs,omitempty"`
+	Steps  string   `json:"steps,omitempty"`
+}
+
+// Of returns the brief of a run that was given none: text is its one
+// criterion, and commands, of which there may be none, are its checks.
+func Of(text string, commands ...string) Brief {
+	return Brief{Change: Feature, Criteria: []Criterion{{ID: "AC1", Text: text}}}.Require(commands...)
+}
+
+// Require returns b with each command as a required check of every criterion.
+// A check that already runs the command becomes required and loses its known
+// failures instead. Blank commands are passed over: they could only pass.
+func (b Brief) Require(commands ...string) Brief {
+	b.Checks = slices.Clone(b.Checks)
+	for _, command := range commands {
+		if command = strings.TrimSpace(command); command == "" {
+			continue
+		}
+		if i := slices.IndexFunc(b.Checks, func(c Check) bool { return c.Run == command }); i >= 0 {
+			b.Checks[i].Required, b.Checks[i].KnownFailures = true, nil
+			continue
+		}
+		b.Checks = append(b.Checks, Check{
+			ID: b.freshID(), Criteria: b.criterionIDs(), Run: command, Kind: Automated, Required: true, Phase: PreRelease,
+		})
+	}
+	return b
+}
+
+func (b Brief) freshID() CheckID {
+	for n := len(b.Checks) + 1; ; n++ {
+		id := "V" + strconv.Itoa(n)
+		if !slices.ContainsFunc(b.Checks, func(c Check) bool { return strings.EqualFold(string(c.ID), id) }) {
+			return CheckID(id)
+		}
+	}
+}
+
+func (b Brief) criterionIDs() []CriterionID {
+	return each(b.Criteria, func(c Criterion) CriterionID { return c.ID })
+}
+
+// Check returns the check with the given ID.
+func (b Brief) Check(id CheckID) (Check, bool) {
+	i := slices.IndexFunc(b.Checks, func(c Check) bool { return c.ID == id })
+	if i < 0 {
+		return Check{}, false
+	}
+	return b.Checks[i], true
+}
+
+// MayChangePath reports whether path is or lies beneath an entry of MayChange.
+func (b Brief) MayChangePath(path tree.Path) bool {
+	return slices.ContainsFunc(b.MayChange, path.Within)
+}
+
+// MayRemovePath reports whether path is or lies beneath an entry of MayRemove.
+func (b Brief) MayRemovePath(path tree.Path) bool {
+	return slices.ContainsFunc(b.MayRemove, path.Within)
+}
+
+// each converts a list. An empty one becomes nil, as it would in the journal.
+func each[From, To any](list []From, convert func(From) To) []To {
+	var converted []To
+	for _, element := range list {
+		converted = append(converted, convert(element))
+	}
+	return converted
+}

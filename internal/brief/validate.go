@@ -1,0 +1,163 @@
+package brief
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+
+	"pawl/internal/tomlfile"
+	"pawl/internal/tree"
+)
+
+const (
+	maxItems   = 200    // criteria, checks and setup commands, each
+	maxEntries = 10_000 // paths in one list, or known failures of one check
+	maxID      = 64
+)
+
+type audit struct{ tomlfile.Problems }
+
+// problems lists what makes b no brief at all, whoever wrote it.
+func (b Brief) problems() tomlfile.Problems {
+	var a audit
+	a.count("criteria", len(b.Criteria), maxItems)
+	a.count("checks", len(b.Checks), maxItems)
+	a.count("setup", len(b.Setup), maxItems)
+	if len(a.Problems) > 0 {
+		return a.Problems
+	}
+	oneOf(&a, "change", b.Change, Feature, Fix, Refactor, Docs)
+	a.prefixes("may_change", b.MayChange)
+	a.prefixes("may_remove", b.MayRemove)
+	for i, command := range b.Setup {
+		a.command(tomlfile.Key("setup").Index(i), command)
+	}
+	if len(b.Criteria) == 0 {
+		a.Addf("criteria", "a brief needs at least one criterion, with an id and a text")
+		return a.Problems
+	}
+
+	known, taken := b.criterionIDs(), map[string]bool{}
+	linked := true // A wrong link also leaves a criterion bare; the link is the one to blame.
+	for i, check := range b.Checks {
+		at := tomlfile.Key("checks").Index(i)
+		a.id(at, string(check.ID), taken)
+		linked = a.links(at.Field("criteria"), check.Criteria, known) && linked
+		a.check(at, check)
+	}
+	clear(taken)
+	for i, criterion := range b.Criteria {
+		at := tomlfile.Key("criteria").Index(i)
+		a.id(at, string(criterion.ID), taken)
+		if strings.TrimSpace(criterion.Text) == "" {
+			a.Addf(at.Field("text"), "say what must be true")
+		}
+		if linked && !b.proves(criterion.ID) {
+			a.Addf(at, "%q has no required check; list it in the criteria of one", criterion.ID)
+		}
+	}
+	return a.Problems
+}
+
+func (b Brief) proves(id CriterionID) bool {
+	return slices.ContainsFunc(b.Checks, func(c Check) bool { return c.Required && slices.Contains(c.Criteria, id) })
+}
+
+// loopholes lists what would let a planner's brief pass any work.
+func (b Brief) loopholes() tomlfile.Problems {
+	var problems tomlfile.Problems
+	const everything = "covers the whole workspace; name the files or folders"
+	if b.MayChangePath(".") {
+		problems.Addf("may_change", everything)
+	}
+	if b.MayRemovePath(".") {
+		problems.Addf("may_remove", everything)
+	}
+	for i, check := range b.Checks {
+		if check.Required && check.Run != "" && cannotFail(check.Run) {
+			problems.Addf(tomlfile.Key("checks").Index(i).Field("run"),
+				"exits 0 whatever happens, so it proves nothing; let the exit status be that of a real test")
+		}
+	}
+	return problems
+}
+
+func (a *audit) check(at tomlfile.Key, c Check) {
+	oneOf(a, at.Field("kind"), c.Kind, Automated, Runtime, Visual, Readiness, Release)
+	if c.Phase == PostRelease {
+		a.Addf(at.Field("phase"), "%s; make this a %s check or remove it", noRelease, PreRelease)
+	} else {
+		oneOf(a, at.Field("phase"), c.Phase, PreRelease)
+	}
+	switch {
+	case c.Run != "" && (c.Needs != "" || c.Steps != ""):
+		a.Addf(at.Field("run"), "a check has either run, or needs and steps; to describe a command, use expect")
+	case c.Run != "":
+		a.command(at.Field("run"), c.Run)
+	case c.Needs == "" || strings.TrimSpace(c.Steps) == "":
+		a.Addf(at, "give run, a command; or, where only a person can check, both needs and steps")
+	default:
+		oneOf(a, at.Field("needs"), c.Needs, Device, Host)
+	}
+	failures := at.Field("known_failures")
+	a.count(failures, len(c.KnownFailures), maxEntries)
+	if i := slices.Index(c.KnownFailures, ""); i >= 0 {
+		a.Addf(failures.Index(i), "is empty; name a test")
+	}
+}
+
+func (a *audit) links(at tomlfile.Key, links, known []CriterionID) (sound bool) {
+	if len(links) == 0 {
+		a.Addf(at, "list the criteria that this check proves")
+	}
+	for i, id := range links {
+		if !slices.Contains(known, id) {
+			a.Addf(at.Index(i), "there is no criterion %.70q; %s", id, tomlfile.Suggest(id, known))
+			return false
+		}
+	}
+	return len(links) > 0
+}
+
+// id holds IDs unique regardless of case, as some file systems do.
+func (a *audit) id(table tomlfile.Key, id string, taken map[string]bool) {
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	at, folded := table.Field("id"), strings.ToLower(id)
+	switch {
+	case id == "" || len(id) > maxID || !strings.Contains(alphanumeric, id[:1]) || strings.Trim(id, alphanumeric+"._-") != "":
+		a.Addf(at, "%.70q is no ID; use up to %d letters, digits, '.', '_' and '-', starting with a letter or digit", id, maxID)
+	case taken[folded]:
+		a.Addf(at, "%q is used twice", id)
+	}
+	taken[folded] = true
+}
+
+func (a *audit) prefixes(at tomlfile.Key, entries []tree.Path) {
+	a.count(at, len(entries), maxEntries)
+	for i, entry := range entries {
+		switch name := string(entry); {
+		case strings.ContainsAny(name, "*?"): // Brackets are common in real names.
+			a.Addf(at.Index(i), "%q is a glob; name a file, or a folder for all that it holds", name)
+		case !fs.ValidPath(name) || strings.HasPrefix(name, "~/"):
+			a.Addf(at.Index(i), "%q must be a path inside the workspace, relative to it", name)
+		}
+	}
+}
+
+func (a *audit) command(at tomlfile.Key, command string) {
+	if err := ValidateCommand(command); err != nil {
+		a.Addf(at, "%v", err)
+	}
+}
+
+func (a *audit) count(at tomlfile.Key, n, limit int) {
+	if n > limit {
+		a.Addf(at, "has %d entries; the limit is %d", n, limit)
+	}
+}
+
+func oneOf[S ~string](a *audit, at tomlfile.Key, value S, choices ...S) {
+	if !slices.Contains(choices, value) {
+		a.Addf(at, "%.70q is unknown; %s", value, tomlfile.Suggest(value, choices))
+	}
+}

@@ -1,0 +1,91 @@
+// Package tomlfile reads the TOML that people write, strictly. Every error is
+// an *event.UsageError that names the file, the line and the cause in the
+// words of the document, never in those of the Go type behind it.
+package tomlfile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"pawl/internal/event"
+)
+
+// MaxSize is the length in bytes of the longest document.
+const MaxSize = 1 << 20
+
+// A File is a decoded document. It remembers where each key stood, so that a
+// fault found later can be blamed on its line.
+type File struct {
+	name  string
+	lines map[Key]int
+}
+
+// Decode stores the document text in the struct that into points to, whose
+// fields carry toml tags. Fields that the document omits keep their values.
+// name appears in errors.
+func Decode(name string, text []byte, into any, refused Refusals) (File, error) {
+	if len(text) > MaxSize {
+		return File{}, &event.UsageError{File: name, Cause: "the file is larger than 1 MB"}
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return File{}, malformed(name, err)
+	}
+	text = []byte(strings.ReplaceAll(string(text), "\r\n", "\n"))
+
+	var document map[string]any
+	if err := toml.Unmarshal(text, &document); err != nil {
+		return File{}, malformed(name, err)
+	}
+	file := File{name: name, lines: map[Key]int{}}
+	if err := file.locate(text); err != nil {
+		return File{}, err
+	}
+	if err := file.Blame(Fit(document, into, refused)); err != nil {
+		return File{}, err
+	}
+	if err := toml.Unmarshal(text, into); err != nil {
+		return File{}, malformed(name, err)
+	}
+	return file, nil
+}
+
+func malformed(name string, err error) error {
+	usage := &event.UsageError{File: name, Cause: "not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
+	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+		usage.Line, _ = at.Position()
+	}
+	return usage
+}
+
+// Has reports whether the document sets key.
+func (f File) Has(key Key) bool { return f.lines[key] != 0 }
+
+// Errorf blames the line of key or, if the document omits key, that of the
+// nearest table around it.
+func (f File) Errorf(key Key, format string, args ...any) error {
+	return &event.UsageError{File: f.name, Line: f.line(key), Cause: fmt.Sprintf(format, args...)}
+}
+
+// Blame returns the error for the problem that comes first in the document, or
+// nil if there is none.
+func (f File) Blame(problems Problems) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	first := slices.MinFunc(problems, func(a, b Problem) int { return f.line(a.Key) - f.line(b.Key) })
+	return f.Errorf(first.Key, "%s", first)
+}
+
+func (f File) line(key Key) int {
+	for key != "" && !f.Has(key) {
+		key = key.parent()
+	}
+	return max(f.lines[key], 1)
+}
