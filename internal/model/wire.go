@@ -1,0 +1,144 @@
+package model
+
+import (
+	"cmp"
+	"crypto/rand"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// A wire encodes one conversation's history and decodes the replies to it.
+type wire interface {
+	// open returns the request up to and including the bracket that opens its history.
+	open(*Endpoint, Opening) string
+	say(h *history, text string)
+	// answer adds a result; last says that no other call of the turn is waiting.
+	answer(h *history, r Result, last bool)
+	// heard adds the entries of an assistant turn.
+	heard(h *history, entries []gjson.Result)
+	// spell makes entries for a turn that has none to replay.
+	spell(text string, calls []Call) []string
+	// request completes h. An output limit of zero leaves the limit to the server.
+	request(h *history, e *Endpoint, l Learnt, limit int) request
+	reader(*draft) reader
+}
+
+// A reader assembles one streamed reply.
+type reader interface {
+	// event takes the next event, and reports whether that closed the stream.
+	event(gjson.Result) (closed bool, err error)
+	// finish fills in the draft and returns its history entries. It fails unless the reply is whole.
+	finish(closed bool) ([]string, error)
+}
+
+func wireOf(w Wire) wire {
+	switch w {
+	case Messages:
+		return new(messagesWire)
+	case Responses:
+		return responsesWire{}
+	case Chat:
+		return new(chatWire)
+	}
+	return nil
+}
+
+// What stands in for empty content, which providers reject.
+const (
+	noReply  = "(no reply)"
+	noOutput = "(no output)"
+)
+
+func orElse(text, standIn string) string {
+	if blank(text) {
+		return standIn
+	}
+	return text
+}
+
+// A history is the start of a request. It ends inside a JSON array, and only grows.
+type history struct{ bytes []byte }
+
+func (h *history) write(parts ...string) {
+	for _, part := range parts {
+		h.bytes = append(h.bytes, part...)
+	}
+}
+
+// add starts the next element of the innermost open array.
+func (h *history) add(parts ...string) {
+	if h.bytes[len(h.bytes)-1] != '[' {
+		h.write(",")
+	}
+	h.write(parts...)
+}
+
+// toolsMember returns a request's "tools" member, which must be absent if there are none.
+func toolsMember(tools []Tool, declare func(Tool) string) string {
+	if len(tools) == 0 {
+		return ""
+	}
+	declared := make([]string, len(tools))
+	for i, t := range tools {
+		declared[i] = declare(t)
+	}
+	return `,"tools":` + array(declared)
+}
+
+// optional returns before, the quoted value and after, or nothing if the value is empty.
+func optional(before, value, after string) string {
+	if blank(value) {
+		return ""
+	}
+	return before + quote(value) + after
+}
+
+// A draft is a turn that is still arriving.
+type draft struct {
+	text, thinking strings.Builder
+	calls          []Call
+	stop           Stop
+	usage          Usage
+	billed         *Cost // where the provider names the cost itself
+
+	show    func(delta string)
+	earlier map[string]bool // the call IDs of earlier turns
+	current map[string]bool
+}
+
+func (d *draft) write(delta string) {
+	d.text.WriteString(delta)
+	if d.show != nil && delta != "" {
+		d.show(delta)
+	}
+}
+
+// call accepts a call if the turn ended in a way that leaves its calls whole.
+// A missing or repeated ID is replaced.
+func (d *draft) call(id, name, args string) (Call, bool) {
+	if d.stop != Finished && d.stop != Called {
+		return Call{}, false
+	}
+	if id == "" || d.earlier[id] || d.current[id] {
+		id = "call_" + rand.Text()
+	}
+	if d.current == nil {
+		d.current = map[string]bool{}
+	}
+	c := Call{id, cmp.Or(name, "unnamed"), orElse(args, "{}")}
+	d.current[id], d.calls, d.stop = true, append(d.calls, c), Called
+	return c, true
+}
+
+// count reads a token count, which a faulty server must not make negative or overflow.
+func count(v gjson.Result, path string) int { return int(min(max(v.Get(path).Int(), 0), 1<<30)) }
+
+// openAIUsage reads usage in which the cached tokens are a part of the prompt's.
+func openAIUsage(v gjson.Result, in, out string) Usage {
+	prompt, details := count(v, in), v.Get(in+"_details")
+	u := Usage{CacheRead: count(details, "cached_tokens"), CacheWrite: count(details, "cache_write_tokens")}
+	u.Input = max(prompt-u.Prompt(), 0)
+	u.Output = max(count(v, out), count(v, "total_tokens")-prompt) // Gemini counts reasoning only in the total
+	return u
+}
