@@ -1,0 +1,170 @@
+// Package journal is pawl's only state: one SQLite file that many processes
+// share.
+//
+// Events are only ever appended, and a write returns once it is on disk. One
+// process at a time claims a run; the claim is a file lock, so it ends with the
+// process, and an epoch, so that a displaced writer can record nothing. Every
+// page has a checksum: damage is an error, never a gap.
+package journal
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/ncruces/go-sqlite3"
+
+	"pawl/internal/event"
+)
+
+const (
+	fileName      = "journal.db"
+	busyTimeout   = time.Minute
+	checksumBytes = 8
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// A Journal is safe for concurrent use.
+type Journal struct {
+	dir   string
+	bells bells
+	lost  event.ID
+
+	queue   sync.Mutex // guards waiting
+	waiting []*write
+
+	mu sync.Mutex // guards db
+	db database
+}
+
+// Open opens the journal in dir, and creates or migrates it as needed.
+func Open(dir string) (*Journal, error) {
+	j := &Journal{dir: dir}
+	if err := j.open(); err != nil {
+		return nil, errors.Join(j.explain(err), j.Close())
+	}
+	return j, nil
+}
+
+func (j *Journal) open() (err error) {
+	if err := os.MkdirAll(filepath.Join(j.dir, "locks"), 0o700); err != nil {
+		return err
+	}
+	if j.bells, err = openBells(j.dir); err != nil {
+		return err
+	}
+	// Made here, it is private even in a folder that is not. SQLite gives the
+	// log the same mode.
+	file, err := os.OpenFile(j.path(), os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	file.Close()
+	conn, err := sqlite3.OpenFlags(j.path(), sqlite3.OPEN_READWRITE)
+	if err != nil {
+		return err
+	}
+	j.db = database{conn, map[string]*sqlite3.Stmt{}}
+	if err := errors.Join(conn.BusyTimeout(busyTimeout), conn.Exec("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216")); err != nil {
+		return err
+	}
+	if err := j.migrate(); err != nil {
+		return err
+	}
+	return j.noticeLoss()
+}
+
+func (j *Journal) path() string { return filepath.Join(j.dir, fileName) }
+
+// migrate runs each script that the file has not seen, in its own transaction.
+func (j *Journal) migrate() error {
+	scripts, _ := fs.Glob(migrations, "migrations/*.sql") // The pattern is well formed.
+	version, err := j.db.number("PRAGMA user_version")
+	if err != nil || int(version) == len(scripts) {
+		return err
+	}
+	// SQLite does not wait its turn to change the journal mode.
+	lock := flock.New(filepath.Join(j.dir, "locks", ".schema"))
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
+	if version, err = j.db.number("PRAGMA user_version"); err != nil {
+		return err
+	}
+	if int(version) > len(scripts) {
+		return fmt.Errorf("the journal %s has format %d and this pawl knows %d; upgrade pawl", j.path(), version, len(scripts))
+	}
+	if version == 0 {
+		if _, err := j.db.conn.FileControl("main", sqlite3.FCNTL_RESERVE_BYTES, checksumBytes); err != nil {
+			return err
+		}
+		if err := j.db.conn.Exec("PRAGMA journal_mode = WAL"); err != nil {
+			return err
+		}
+	}
+	for i := int(version); i < len(scripts); i++ {
+		script, _ := migrations.ReadFile(scripts[i]) // Glob has just listed it.
+		if err := j.db.transact(func() error {
+			return j.db.conn.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", script, i+1))
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A Loss records that the end of the journal went missing.
+type Loss struct {
+	Events event.ID `json:"events"`
+}
+
+// Topic implements event.Fact.
+func (Loss) Topic() event.Topic { return "fact/journal/loss" }
+
+// noticeLoss finds the one damage that SQLite passes over: it reads a log that
+// was cut or spoilt as if it had ended there.
+func (j *Journal) noticeLoss() error {
+	rung := j.bells.last()
+	last, err := j.Last()
+	if err != nil || rung <= last {
+		return err
+	}
+	j.lost = rung - last
+	return j.Thread("", event.Runtime).Record(Loss{j.lost})
+}
+
+// Lost returns how many of the newest events Open found to be missing.
+func (j *Journal) Lost() int { return int(j.lost) }
+
+// Close closes the journal. Release every claim first.
+func (j *Journal) Close() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.bells.close()
+	return j.db.close()
+}
+
+// explain says what a failure of the store means to the user.
+func (j *Journal) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, sqlite3.FULL), errors.Is(err, syscall.ENOSPC):
+		return fmt.Errorf("the disk that holds %s is full; free some space (`pawl gc` may help), then run `pawl resume`: %w", j.dir, err)
+	case errors.Is(err, sqlite3.CORRUPT), errors.Is(err, sqlite3.NOTADB), errors.Is(err, sqlite3.IOERR_DATA):
+		return fmt.Errorf("the journal %s is damaged; restore it from a backup, or move it aside to start a new one: %w", j.path(), err)
+	case errors.As(err, new(*sqlite3.Error)), errors.As(err, new(sqlite3.ErrorCode)), errors.As(err, new(sqlite3.ExtendedErrorCode)):
+		return fmt.Errorf("journal %s: %w", j.path(), err)
+	}
+	return err
+}

@@ -1,0 +1,112 @@
+package journal
+
+import (
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"pawl/internal/event"
+)
+
+// A Thread appends one sender's events, each caused by the one before. Facts
+// can be staged, to share the commit that has to precede the next effect. After
+// one failed commit every later one fails, so a thread never has a gap. It is
+// safe for concurrent use.
+type Thread struct {
+	journal *Journal
+	run     event.RunID
+	sender  event.Sender
+	claim   *Claim // nil for a message from outside the run
+
+	mu     sync.Mutex
+	last   event.ID
+	events []event.Event
+	blobs  []blob
+	weight int64 // of blobs
+	err    error
+}
+
+// Thread returns a thread for messages from a process that does not hold the
+// run, which may be empty.
+func (j *Journal) Thread(run event.RunID, sender event.Sender) *Thread {
+	return &Thread{journal: j, run: run, sender: sender}
+}
+
+// Fork returns a thread of another sender, caused by t's last committed event.
+func (t *Thread) Fork(sender event.Sender) *Thread {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return &Thread{journal: t.journal, run: t.run, sender: sender, claim: t.claim, last: t.last}
+}
+
+// Journal returns the journal that t writes to.
+func (t *Thread) Journal() *Journal { return t.journal }
+
+// Past selects what t's sender has recorded in its run, in any process.
+func (t *Thread) Past() Query { return Query{Run: t.run, Sender: t.sender} }
+
+// Stage adds facts to the next commit.
+func (t *Thread) Stage(facts ...event.Fact) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, fact := range facts {
+		payload, err := json.Marshal(fact)
+		if err != nil && t.err == nil {
+			t.err = fmt.Errorf("encode %s: %w", fact.Topic(), err)
+		}
+		t.events = append(t.events, event.Event{
+			Topic: fact.Topic(), Sender: t.sender, At: time.UnixMicro(time.Now().UnixMicro()).UTC(), Correlation: t.run, Payload: payload,
+		})
+	}
+}
+
+// Record commits what is staged, and then facts, all or none.
+func (t *Thread) Record(facts ...event.Fact) error {
+	t.Stage(facts...)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	events := t.events
+	t.events = nil
+	return t.commit(events)
+}
+
+// commit writes events and every staged blob.
+func (t *Thread) commit(events []event.Event) error {
+	blobs := t.blobs
+	if t.blobs, t.weight = nil, 0; t.err != nil || len(events)+len(blobs) == 0 {
+		return t.err
+	}
+	t.err = t.journal.write(func(db database) error {
+		if err := t.claim.current(db); err != nil {
+			return err
+		}
+		for _, b := range blobs {
+			if err := b.store(db, t.run); err != nil {
+				return err
+			}
+		}
+		return insert(db, t.last, events)
+	})
+	if t.err != nil || len(events) == 0 {
+		return t.err
+	}
+	t.last = events[len(events)-1].ID
+	t.journal.bells.ring(events)
+	t.claim.tell(events)
+	return nil
+}
+
+// insert appends events as a chain that starts at cause, and fills in their IDs.
+func insert(db database, cause event.ID, events []event.Event) error {
+	for i := range events {
+		e := &events[i]
+		if err := db.exec("INSERT INTO events (topic, sender, at, cause, run, payload) VALUES (?, ?, ?, ?, ?, ?)",
+			string(e.Topic), string(e.Sender), e.At.UnixMicro(), cause, e.Correlation, jsonText(e.Payload)); err != nil {
+			return err
+		}
+		e.ID, e.Cause = event.ID(db.conn.LastInsertRowID()), cause
+		cause = e.ID
+	}
+	return nil
+}
