@@ -1,0 +1,176 @@
+package policy
+
+import (
+	"errors"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"pawl/internal/event"
+)
+
+// A GrantKind is a sort of authority, by its word in --allow.
+type GrantKind string
+
+// The kinds of grant, and the Value that each carries.
+const (
+	Write   GrantKind = "write"   // an absolute, clean path
+	Read    GrantKind = "read"    // the same
+	Net     GrantKind = "net"     // a lower-case host or address, with or without a port; or Registries
+	Env     GrantKind = "env"     // the name of a variable
+	Port    GrantKind = "port"    // a port of the host's loopback, in decimal
+	Commit  GrantKind = "commit"  // none
+	Release GrantKind = "release" // none
+)
+
+// Registries is the Net value for the package registries that the user's
+// toolchains are set to.
+const Registries = "registries"
+
+// A Grant is one thing that a run may do beyond the defaults. Its JSON form is
+// a stored format.
+type Grant struct {
+	Kind  GrantKind `json:"kind"`
+	Value string    `json:"value,omitempty"`
+}
+
+// String returns g as --allow takes it, not quoted for a shell.
+func (g Grant) String() string {
+	if g.Value == "" {
+		return string(g.Kind)
+	}
+	return string(g.Kind) + "=" + g.Value
+}
+
+// ParseGrant reads what --allow takes, and returns it in its one canonical
+// spelling or an *event.UsageError. Paths are resolved as by [ParsePath].
+func ParseGrant(text, cwd, home string) (Grant, error) {
+	word, value, hasValue := strings.Cut(text, "=")
+	var err error
+	switch GrantKind(word) {
+	case Write, Read:
+		value, err = ParsePath(value, cwd, home)
+	case Net:
+		value, err = parseHost(value)
+	case Port:
+		value, err = parsePort(value)
+	case Env:
+		if !IsEnvName(value) {
+			// What stands there may be the secret itself, so it is not repeated.
+			return Grant{}, event.Usagef("env= takes only the name of a variable, as in env=DATABASE_URL")
+		}
+	case Commit, Release:
+		if hasValue {
+			err = errors.New("it takes no value")
+		}
+	default:
+		err = errors.New("use write=PATH, read=PATH, net=HOST, port=N, env=NAME, commit or release")
+	}
+	if err != nil {
+		return Grant{}, event.Usagef("cannot allow %.200q: %v", text, err)
+	}
+	return Grant{GrantKind(word), value}, nil
+}
+
+// ParsePath makes a path that a person wrote absolute and clean, with a leading
+// ~ standing for home. If cwd is empty, a relative path is an error. Links are
+// left for the gate to resolve.
+func ParsePath(text, cwd, home string) (string, error) {
+	first, rest, _ := strings.Cut(filepath.ToSlash(text), "/")
+	path := text
+	switch {
+	case text == "":
+		return "", errors.New("the path is empty")
+	case strings.ContainsAny(text, "*?"): // Brackets are common in real names.
+		return "", errors.New("the path is a glob; name a file, or a folder for all that it holds")
+	case first == "~" && home != "":
+		path = filepath.Join(home, rest)
+	case strings.HasPrefix(first, "~"):
+		return "", errors.New("that home folder is unknown; write the path in full")
+	case !filepath.IsAbs(text):
+		path = filepath.Join(cwd, text)
+	}
+	switch {
+	case !filepath.IsAbs(path):
+		return "", errors.New("the path is relative; start it with / or ~/")
+	case !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl):
+		return "", errors.New("the path holds a control character or is not UTF-8; name a folder above it")
+	}
+	return filepath.Clean(path), nil
+}
+
+const (
+	digits  = "0123456789"
+	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)
+
+// IsEnvName reports whether a shell would take name as that of a variable.
+func IsEnvName(name string) bool {
+	return spelledWith(name, letters+digits+"_") && !spelledWith(name[:1], digits)
+}
+
+func spelledWith(word, alphabet string) bool { return word != "" && strings.Trim(word, alphabet) == "" }
+
+func parseHost(text string) (string, error) {
+	if addr, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil && addr.Zone() == "" {
+		return addr.Unmap().String(), nil
+	}
+	if at, err := netip.ParseAddrPort(text); err == nil && at.Addr().Zone() == "" && at.Port() != 0 {
+		return netip.AddrPortFrom(at.Addr().Unmap(), at.Port()).String(), nil
+	}
+	host, port, hasPort := strings.Cut(text, ":")
+	host = strings.TrimSuffix(host, ".")
+	if !isHostName(host) || strings.Contains(port, "/") {
+		return "", errors.New("give one host in ASCII, as in net=example.com or net=example.com:8443, with no scheme, path or wildcard")
+	}
+	if host = strings.ToLower(host); !hasPort {
+		return host, nil
+	}
+	port, err := parsePort(port)
+	return host + ":" + port, err
+}
+
+// isHostName refuses a name that ends in a number, because resolvers read
+// 127.1 and 0x7f000001 as addresses.
+func isHostName(host string) bool {
+	labels := strings.Split(host, ".")
+	for _, label := range labels {
+		if len(label) > 63 || !spelledWith(label, letters+digits+"-_") {
+			return false
+		}
+	}
+	last := strings.ToLower(labels[len(labels)-1])
+	return len(host) <= 253 && !spelledWith(last, digits) && !strings.HasPrefix(last, "0x")
+}
+
+func parsePort(text string) (string, error) {
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil || port == 0 {
+		return "", errors.New("a port is a number from 1 to 65535")
+	}
+	return strconv.FormatUint(port, 10), nil
+}
+
+// Grants are all that a run may do beyond the defaults.
+type Grants []Grant
+
+// Values returns the values of the grants of one kind, in order, each once.
+func (gs Grants) Values(kind GrantKind) []string {
+	var values []string
+	seen := map[Grant]bool{}
+	for _, g := range gs {
+		if g.Kind == kind && !seen[g] {
+			values, seen[g] = append(values, g.Value), true
+		}
+	}
+	return values
+}
+
+// Has reports whether there is a grant of that kind.
+func (gs Grants) Has(kind GrantKind) bool {
+	return slices.ContainsFunc(gs, func(g Grant) bool { return g.Kind == kind })
+}
