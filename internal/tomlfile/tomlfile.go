@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"pawl/internal/event"
+	"pawl/internal/text"
 )
 
 // MaxSize is the length in bytes of the longest document.
@@ -26,38 +27,40 @@ type File struct {
 	lines map[Key]int
 }
 
-// Decode stores the document text in the struct that into points to, whose
+// Decode stores the document in source in the struct that into points to, whose
 // fields carry toml tags. Fields that the document omits keep their values.
 // name appears in errors.
-func Decode(name string, text []byte, into any, refused Refusals) (File, error) {
-	if len(text) > MaxSize {
+func Decode(name string, source []byte, into any, refused Refusals) (File, error) {
+	if len(source) > MaxSize {
 		return File{}, &event.UsageError{File: name, Cause: "the file is larger than 1 MB"}
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
 	if err != nil {
 		return File{}, malformed(name, err)
 	}
-	text = []byte(strings.ReplaceAll(string(text), "\r\n", "\n"))
+	source = []byte(strings.ReplaceAll(string(source), "\r\n", "\n"))
 
 	var document map[string]any
-	if err := toml.Unmarshal(text, &document); err != nil {
+	if err := toml.Unmarshal(source, &document); err != nil {
 		return File{}, malformed(name, err)
 	}
 	file := File{name: name, lines: map[Key]int{}}
-	if err := file.locate(text); err != nil {
+	if err := file.locate(source); err != nil {
 		return File{}, err
 	}
 	if err := file.Blame(Fit(document, into, refused)); err != nil {
 		return File{}, err
 	}
-	if err := toml.Unmarshal(text, into); err != nil {
+	if err := toml.Unmarshal(source, into); err != nil {
 		return File{}, malformed(name, err)
 	}
 	return file, nil
 }
 
 func malformed(name string, err error) error {
-	usage := &event.UsageError{File: name, Cause: "not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
+	// The parser repeats keys as they are, and they may be anyone's.
+	cause := text.Line(strings.TrimPrefix(err.Error(), "toml: "), 200)
+	usage := &event.UsageError{File: name, Cause: "not valid TOML: " + cause}
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 		usage.Line, _ = at.Position()
 	}
@@ -66,6 +69,9 @@ func malformed(name string, err error) error {
 
 // Has reports whether the document sets key.
 func (f File) Has(key Key) bool { return f.lines[key] != 0 }
+
+// Where returns FILE:LINE for the line that Errorf would blame.
+func (f File) Where(key Key) string { return fmt.Sprintf("%s:%d", f.name, f.line(key)) }
 
 // Errorf blames the line of key or, if the document omits key, that of the
 // nearest table around it.

@@ -1,0 +1,150 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"pawl/internal/brief"
+	"pawl/internal/policy"
+	"pawl/internal/tomlfile"
+)
+
+// maxEntries bounds each list, as a brief's checks are bounded.
+const maxEntries = 200
+
+// bothFiles holds the sections that the user and the project may both write.
+type bothFiles struct {
+	Model  string            `toml:"model"`
+	Roles  map[string]string `toml:"roles"`
+	Checks []check           `toml:"checks"`
+}
+
+type check struct {
+	Run string `toml:"run"`
+}
+
+func (f bothFiles) apply(l *layer) {
+	if l.sets("model", f.Model) {
+		l.check("model", validateModelName(f.Model))
+		l.settings.Model = f.Model
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Roles)) {
+		key := tomlfile.Key("roles").Field(name)
+		role, err := policy.ParseRole(name)
+		l.check(key, err)
+		l.check(key, validateModelName(f.Roles[name]))
+		l.sets(key, f.Roles[name])
+		l.settings.Roles[role] = f.Roles[name]
+	}
+	for i, c := range bounded(l, "checks", f.Checks) {
+		key, command := tomlfile.Key("checks").Index(i).Field("run"), strings.TrimSpace(c.Run)
+		l.check(key, brief.ValidateCommand(command))
+		if !slices.Contains(l.settings.Checks, command) {
+			l.adds("checks", key, command)
+			l.settings.Checks = append(l.settings.Checks, command)
+		}
+	}
+}
+
+// userFile is config.toml.
+type userFile struct {
+	bothFiles
+	Limits    limits              `toml:"limits"`
+	Allow     []string            `toml:"allow"`
+	Providers map[string]Provider `toml:"providers"`
+	Models    map[string]Model    `toml:"models"`
+	RunsDir   string              `toml:"runs_dir"`
+	Cage      string              `toml:"cage"`
+	Masks     []string            `toml:"masks"`
+}
+
+func (*userFile) refusals() tomlfile.Refusals {
+	return tomlfile.Refusals{"request": "only a project's pawl.toml has to ask; here, write allow"}
+}
+
+func (f *userFile) apply(l *layer) {
+	f.bothFiles.apply(l)
+	l.limits(f.Limits)
+	l.providers(f.Providers)
+	l.models(f.Models)
+
+	// These hold in every workspace, so a relative path has nothing to be relative to.
+	s := l.settings
+	s.Allow = l.grants("allow", f.Allow, "")
+	if l.file.Has("runs_dir") {
+		s.RunsDir = l.path("runs_dir", f.RunsDir)
+		l.sets("runs_dir", s.RunsDir)
+	}
+	for i, mask := range bounded(l, "masks", f.Masks) {
+		key := tomlfile.Key("masks").Index(i)
+		s.Masks = append(s.Masks, l.path(key, mask))
+		l.adds("masks", key, s.Masks[i])
+	}
+	if f.Cage != "" && l.sets("cage", f.Cage) && f.Cage != "auto" {
+		l.oneOf("cage", f.Cage, "auto", "namespaces", "landlock")
+		s.Cage = f.Cage
+	}
+}
+
+// projectFile is pawl.toml. It has no field for what a project may not set, so
+// a section that is added to userFile is refused here by default.
+type projectFile struct {
+	bothFiles
+	Limits  limits   `toml:"limits"`
+	Request []string `toml:"request"`
+
+	caps      limits // the user's
+	workspace string
+}
+
+func (*projectFile) refusals() tomlfile.Refusals {
+	const moveIt = "; that belongs in your own config.toml"
+	return tomlfile.Refusals{
+		"allow":     "a project cannot grant anything; it can ask, with request = [...]",
+		"providers": "a project cannot name an endpoint" + moveIt,
+		"models":    "a project cannot set a model's window or price" + moveIt,
+		"runs_dir":  "a project cannot choose where pawl writes" + moveIt,
+		"cage":      "a project cannot choose its cage" + moveIt,
+		"masks":     "a project cannot choose what is hidden" + moveIt,
+	}
+}
+
+func (f *projectFile) apply(l *layer) {
+	f.bothFiles.apply(l)
+	l.limits(f.Limits)
+	l.capped(f.Limits, f.caps)
+	l.settings.Requests = l.grants("request", f.Request, f.workspace)
+}
+
+func (l *layer) grants(list tomlfile.Key, entries []string, cwd string) policy.Grants {
+	var grants policy.Grants
+	for i, entry := range bounded(l, list, entries) {
+		grant, err := policy.ParseGrant(entry, cwd, l.home)
+		l.check(list.Index(i), err)
+		l.adds(list, list.Index(i), grant.String())
+		grants = append(grants, grant)
+	}
+	return grants
+}
+
+func (l *layer) path(key tomlfile.Key, text string) string {
+	path, err := policy.ParsePath(text, "", l.home)
+	l.check(key, err)
+	return path
+}
+
+func (l *layer) oneOf(key tomlfile.Key, value string, choices ...string) {
+	if !slices.Contains(choices, value) {
+		l.Addf(key, "%.70q is unknown; %s", value, tomlfile.Suggest(value, choices))
+	}
+}
+
+// bounded returns entries, or none if there are too many.
+func bounded[T any](l *layer, list tomlfile.Key, entries []T) []T {
+	if len(entries) > maxEntries {
+		l.Addf(list, "has %d entries; the limit is %d", len(entries), maxEntries)
+		return nil
+	}
+	return entries
+}
