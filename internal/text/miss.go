@@ -29,6 +29,9 @@ func explainMiss(file string, edit Edit) string {
 	if i := firstMismatch(lines[start:], old); i < 0 {
 		out.WriteString("It differs only in the line breaks at its start or end, which the file does not have there.")
 	} else if at += i; at < len(lines) {
+		if i == 0 {
+			lines[at] = lines[at][alignment(lines[at], old[0]):]
+		}
 		fmt.Fprintf(&out, "Line %d %s.", at+1, difference(lines[at], old[i]))
 	} else {
 		out.WriteString("The file ends before old does.")
@@ -104,6 +107,18 @@ func firstMismatch(lines, old []string) int {
 		}
 	}
 	return -1
+}
+
+// alignment returns where old seems to start in a line too long to show whole:
+// one difference leaves most quarters of old intact.
+func alignment(line, old string) int {
+	for n := 0; n < 4 && len(line) > shownBytes; n++ {
+		from, to := n*len(old)/4, (n+1)*len(old)/4
+		if i := strings.Index(line, old[from:to]); i >= from {
+			return i - from
+		}
+	}
+	return 0
 }
 
 // difference completes "Line 7 …".
