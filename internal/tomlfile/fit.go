@@ -43,7 +43,7 @@ func (f *fitting) value(key Key, value any, t reflect.Type) {
 		t = t.Elem()
 	}
 	got, want := kindOf(reflect.ValueOf(value).Kind()), kindOf(t.Kind())
-	if parser, ok := reflect.New(t).Interface().(encoding.TextUnmarshaler); ok {
+	if parser, ok := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(t)); ok {
 		// A bare number is parsed too, so that the error can name the unit it lacks.
 		if want = aString; got == aString || got == anInt {
 			if err := parser.UnmarshalText(fmt.Append(nil, value)); err != nil {

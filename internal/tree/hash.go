@@ -2,7 +2,7 @@ package tree
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // Names git's objects; SHA-256 vouches for their content.
+	"crypto/sha1" // Names git's objects; SHA-256 vouches for their content.
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -53,7 +53,7 @@ func decodeHex(dst, text []byte) error {
 // Digest returns the entry for the size bytes that content holds. buf is
 // scratch space, as for io.CopyBuffer.
 func Digest(mode fs.FileMode, size int64, content io.Reader, buf []byte) (Entry, error) {
-	ours, gits := sha256.New(), sha1.New() //nolint:gosec // See the import.
+	ours, gits := sha256.New(), sha1.New()
 	fmt.Fprintf(gits, "blob %d\x00", size)
 	read, err := io.CopyBuffer(io.MultiWriter(ours, gits), io.LimitReader(content, size), buf)
 	return Entry{Mode: mode, Size: read, Hash: Hash(ours.Sum(nil)), Blob: BlobID(gits.Sum(nil))}, err
