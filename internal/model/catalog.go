@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"maps"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -82,8 +81,6 @@ type builtIn struct {
 	} `json:"models"`
 }
 
-const ollama = "ollama"
-
 //go:embed catalog.json
 var catalogJSON []byte
 
@@ -147,8 +144,8 @@ func (c Catalog) endpoint(p provider, id string) (Endpoint, error) {
 		base = ollamaURL(base)
 	}
 	base = strings.TrimRight(base, "/")
-	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return Endpoint{}, event.Usagef("%s is not an http:// or https:// URL", cmp.Or(p.URLEnv, "the base URL of provider "+p.Name))
+	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(base, "?#") {
+		return Endpoint{}, event.Usagef("%s is not an http:// or https:// URL without a query", cmp.Or(p.URLEnv, "the base URL of provider "+p.Name))
 	}
 	key, keyEnv := c.key(p)
 	switch {
@@ -165,19 +162,6 @@ func (c Catalog) endpoint(p provider, id string) (Endpoint, error) {
 		provider: p.Name, id: id, keyEnv: keyEnv, key: func() string { return key },
 		official: p.URLEnv != "" && base == p.BaseURL, adaptive: known.Adaptive, window: new(atomic.Int64),
 	}, nil
-}
-
-// ollamaURL completes an address as OLLAMA_HOST gives it: scheme, port and path are optional.
-func ollamaURL(host string) string {
-	host = strings.TrimSuffix(strings.TrimRight(host, "/"), "/v1")
-	if !strings.Contains(host, "://") {
-		name, port, err := net.SplitHostPort(host)
-		if err != nil {
-			name, port = strings.Trim(host, "[]"), "11434"
-		}
-		host = "http://" + net.JoinHostPort(cmp.Or(name, "127.0.0.1"), port)
-	}
-	return host + "/v1"
 }
 
 // Default names the default model of the first provider whose key is set.

@@ -12,9 +12,11 @@ import (
 // chatWire is Chat Completions, as OpenAI and the many compatible servers speak it.
 type chatWire struct {
 	images []string // content parts that wait for the turn's last result
+	gemini bool
 }
 
-func (*chatWire) open(e *Endpoint, o Opening) string {
+func (w *chatWire) open(e *Endpoint, o Opening) string {
+	w.gemini = e.provider == "gemini"
 	head := `{"model":` + quote(e.id) + `,"stream":true,"stream_options":{"include_usage":true}` + optional(`,"reasoning_effort":`, e.Facts.Effort, "")
 	switch { // compatible servers may reject members that they do not know
 	case e.isOpenAIChat():
@@ -49,10 +51,14 @@ func (*chatWire) heard(h *history, entries []gjson.Result) {
 	}
 }
 
-func (*chatWire) spell(text string, calls []Call) []string {
+func (w *chatWire) spell(text string, calls []Call) []string {
 	var spelt []string
 	for _, c := range calls {
-		spelt = append(spelt, chatCall(new(object), c))
+		o := new(object)
+		if w.gemini && spelt == nil { // it demands a signature on a turn's first call, and documents this stand-in
+			o.set("extra_content", `{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
+		}
+		spelt = append(spelt, chatCall(o, c))
 	}
 	return chatMessage(new(object), text, spelt)
 }
@@ -125,6 +131,10 @@ func (r *chatReader) event(chunk gjson.Result) (bool, error) {
 	for key, v := range choice.Get("delta").ForEach {
 		switch key := key.Str; {
 		case v.Type == gjson.Null:
+		case key == "content" && v.IsArray():
+			for _, part := range v.ForEach {
+				r.write(part.Get("text").Str)
+			}
 		case key == "content":
 			r.write(v.Str)
 		case key == "refusal":
@@ -169,7 +179,7 @@ func (r *chatReader) detail(delta gjson.Result) {
 const maxCalls = 512
 
 // piece files one fragment of a call. Servers omit and repeat both indices and
-// IDs, so a new call is known by a new index, by a new ID, or by starting over
+// IDs, so a new call is known by a new index, ID or name, or by starting over
 // when the one before it is complete.
 func (r *chatReader) piece(delta gjson.Result) error {
 	index, id := delta.Get("index").String(), delta.Get("id").Str
@@ -178,8 +188,8 @@ func (r *chatReader) piece(delta gjson.Result) error {
 	var continued bool
 	for _, q := range slices.Backward(r.pieces) {
 		if (index == "" || index == q.index) && (id == "" || q.id == "" || id == q.id) {
-			restarts := strings.HasPrefix(args, "{") || name != "" && name != q.name || id != "" && id != q.id
-			if continued = !restarts || q.name == "" || !q.complete(); continued {
+			restarts := (strings.HasPrefix(args, "{") || id != "" && id != q.id) && q.complete()
+			if continued = q.name == "" || !restarts && (name == "" || name == q.name); continued {
 				p = q
 			}
 			name = cmp.Or(name, q.name)

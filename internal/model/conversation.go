@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -21,13 +22,15 @@ type Conversation struct {
 	wire     wire
 	history  history
 	learnt   Learnt
+	reached  bool // the server has answered in this process
+	served   int  // the window that Ollama named
 
 	calls   map[string]bool // the ID of every call so far
 	waiting int             // calls of the last turn that have no result yet
+	spelt   bool            // the last turn was not replayed, so its calls have portable IDs
 
 	size     int // bytes of text in the history
 	reported int // tokens in the history when the provider last counted
-	prompted int // the part of them that was prompt
 	counted  int // size at that time
 	afforded int // the output that the next call can pay for; zero if unlimited
 }
@@ -58,12 +61,15 @@ func (c *Conversation) Heard(t Turn) {
 			c.endpoint.window.CompareAndSwap(0, int64(t.Learnt.Window))
 		}
 	}
-	if len(entries) == 0 {
-		text := t.Text
+	if c.spelt = len(entries) == 0; c.spelt {
+		text, calls := t.Text, slices.Clone(t.Calls)
+		for i, call := range calls {
+			calls[i].ID = portable(call.ID)
+		}
 		if len(t.Calls) == 0 {
 			text = orElse(text, noReply)
 		}
-		entries = gjson.Parse(canonical([]byte(array(c.wire.spell(text, t.Calls))))).Array()
+		entries = gjson.Parse(canonical([]byte(array(c.wire.spell(text, calls))))).Array()
 	}
 	c.wire.heard(&c.history, entries)
 
@@ -73,7 +79,7 @@ func (c *Conversation) Heard(t Turn) {
 		c.calls[call.ID] = true
 	}
 	if !t.Usage.Estimated && t.Usage.Prompt() > 0 {
-		c.reported, c.prompted, c.counted = t.Usage.Prompt()+t.Usage.Output, t.Usage.Prompt(), c.size
+		c.reported, c.counted = t.Usage.Prompt()+t.Usage.Output, c.size
 	}
 }
 
@@ -89,6 +95,9 @@ func (t *Turn) size() int {
 // Answer appends the result of one call. Each call gets one, in order.
 func (c *Conversation) Answer(r Result) {
 	r.Text = valid(orElse(r.Text, noOutput))
+	if c.spelt {
+		r.Call = portable(r.Call)
+	}
 	c.waiting--
 	c.wire.answer(&c.history, r, c.waiting == 0)
 	if c.size += len(r.Text); r.Image != nil {

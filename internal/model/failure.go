@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -30,7 +29,7 @@ func streamFailure(e gjson.Result) *failure {
 	switch code := int(gjson.Get(f.body, "code").Int()); {
 	case code >= 400 && code < 600:
 		f.status = code
-	case f.says("invalid_request_error", "invalid_prompt"):
+	case f.says(`"invalid_`):
 		f.status = http.StatusBadRequest
 	case f.says("authentication_error", "permission_error"):
 		f.status = http.StatusUnauthorized
@@ -47,7 +46,7 @@ func (f *failure) Error() string {
 		}
 	}
 	if f.status == 0 {
-		return words
+		return orElse(words, "the provider reported a failure")
 	}
 	return fmt.Sprintf("HTTP %d: %s", f.status, cmp.Or(strings.TrimSpace(words), http.StatusText(f.status)))
 }
@@ -109,6 +108,9 @@ func (f *failure) retryAfter() (time.Duration, bool) {
 			return time.Duration(min(n*float64(h.unit), float64(year))), true
 		}
 	}
+	if seconds := f.number(`"retryDelay":\s*"(\d+)`); seconds > 0 { // Gemini's, rounded down
+		return time.Duration(seconds+1) * time.Second, true
+	}
 	at, err := http.ParseTime(f.header.Get("Retry-After"))
 	return max(time.Until(at), 0), err == nil
 }
@@ -119,9 +121,6 @@ const maxWords = 600
 // words returns err's text as one bounded, printable line without the key.
 func (e *Endpoint) words(err error) string {
 	text := err.Error()
-	if f, ok := errors.AsType[*failure](err); ok {
-		text = f.Error()
-	}
 	if key := e.key(); len(key) >= 8 { // a shorter one is a placeholder, and may be part of any word
 		text = strings.ReplaceAll(text, key, "[key]")
 	}

@@ -22,7 +22,7 @@ const (
 	firstWait    = 250 * time.Millisecond // doubles: the attempts span about a minute
 	longestWait  = time.Minute            // a provider that asks for more blocks the run
 	maxAttempts  = 9
-	maxHopeless  = 4 // attempts that end in silence, no connection, or the same HTTP 500
+	maxHopeless  = 4 // attempts that end in silence, the same HTTP 500, or no connection at all
 )
 
 // A Watch follows one call of Next. Any field may be zero.
@@ -46,12 +46,17 @@ func (c *Conversation) Next(ctx context.Context, w Watch) (Turn, error) {
 	if c.waiting != 0 {
 		return Turn{}, fmt.Errorf("the last turn's calls and results differ in number by %d", c.waiting)
 	}
-	tries := retrier{Conversation: c, limit: c.limit(), stall: cmp.Or(w.Stall, defaultStall)}
+	stall := cmp.Or(w.Stall, defaultStall)
+	if err := c.fitOllama(ctx, stall); err != nil {
+		return Turn{}, err
+	}
+	tries := retrier{Conversation: c, limit: c.limit(), stall: stall}
 	c.afforded = 0
 	for {
 		t, err := c.attempt(ctx, tries.limit, tries.stall, w.Text)
 		switch {
 		case err == nil:
+			c.reached = true
 			if err := c.truncated(t.Usage); err != nil {
 				return Turn{}, err
 			}
@@ -72,17 +77,6 @@ func (c *Conversation) Next(ctx context.Context, w Watch) (Turn, error) {
 		case <-time.After(retry.Wait):
 		}
 	}
-}
-
-// truncated detects Ollama's silent cut of a prompt that exceeds its context:
-// it counted far fewer tokens than any tokenizer would, or than it did before.
-func (c *Conversation) truncated(u Usage) error {
-	read := u.Prompt()
-	if c.endpoint.provider != ollama || u.Estimated || read+minOutput > c.Tokens() || read >= max(c.size/8, c.prompted) {
-		return nil
-	}
-	c.learnWindow(max(read, c.prompted))
-	return fmt.Errorf("%w: Ollama read %d of about %d tokens; start it with OLLAMA_CONTEXT_LENGTH=64000 or more", ErrOverflow, read, c.Tokens())
 }
 
 func (c *Conversation) learnWindow(tokens int) {
@@ -137,7 +131,9 @@ func (r *retrier) after(err error) (Retry, error) {
 		r.hopeless++
 		r.stall *= 2
 	case unreachable:
-		r.hopeless++
+		if !r.reached { // a server that has answered is worth waiting for
+			r.hopeless++
+		}
 		remedy = "check the address, the network and that the server is running"
 	}
 	r.last = retry.Cause
@@ -152,21 +148,21 @@ func (r *retrier) after(err error) (Retry, error) {
 // can help. The window and the prompt are zero where the provider named none.
 func (r *retrier) shrink(window, prompt int) bool {
 	prompt = cmp.Or(prompt, r.Tokens())
-	room := minOutput
-	if window > 0 {
+	room := window - prompt - prompt/16
+	if window == 0 || room >= r.limit { // the sizes are guesses, so close in on them
+		room = r.limit / 4
+	}
+	fits := room >= minOutput
+	switch {
+	case window > 0:
 		r.learnWindow(window)
-		if room = window - prompt - prompt/16; room >= r.limit { // the prompt's size was a guess, and too low
-			room = r.limit / 4
-		}
-	}
-	if room >= minOutput && room < r.limit {
-		r.limit = room
-		return true
-	}
-	if window == 0 {
+	case fits:
+		r.learnWindow(prompt + room)
+	default:
 		r.learnWindow(min(prompt, r.Window()))
 	}
-	return false
+	r.limit = room
+	return fits
 }
 
 // adapt changes the request as a rejection demands, and reports whether it could.

@@ -2,8 +2,6 @@ package model
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
 
 	"github.com/tidwall/gjson"
@@ -24,8 +22,7 @@ func cacheKey(o Opening) string {
 	if len(key) <= 64 {
 		return key
 	}
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:])
+	return digest(key)
 }
 
 func (responsesWire) say(h *history, text string) {
@@ -87,7 +84,7 @@ func (r *responsesReader) event(e gjson.Result) (bool, error) {
 	case "response.output_item.done": // the item in .added may hold only part of its encrypted content
 		r.items = append(r.items, e.Get("item"))
 	case "response.failed":
-		return false, streamFailure(e.Get("response"))
+		return false, streamFailure(e.Get("response.error"))
 	case "response.completed", "response.incomplete":
 		response := e.Get("response")
 		switch reason := response.Get("incomplete_details.reason").Str; {

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -46,8 +45,8 @@ func (c *Conversation) attempt(ctx context.Context, limit int, stall time.Durati
 	t, err = c.assemble(res, show)
 	if err == nil {
 		body.drain()
-	} else if start := bytes.TrimSpace(body.start); errors.Is(err, errCutShort) && (bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("<"))) {
-		err = &failure{status: res.StatusCode, body: string(start)} // a document, not a stream
+	} else if errors.Is(err, errCutShort) && body.document != "" {
+		err = &failure{status: res.StatusCode, body: body.document}
 	}
 	return t, err
 }

@@ -3,6 +3,8 @@ package model
 import (
 	"cmp"
 	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -56,6 +58,21 @@ func orElse(text, standIn string) string {
 	}
 	return text
 }
+
+// portable returns an ID that every provider takes, for a call that another one named.
+func portable(id string) string {
+	const (
+		legal   = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+		longest = 40
+	)
+	if len(id) <= longest && strings.Trim(id, legal) == "" {
+		return id
+	}
+	return digest(id)[:longest]
+}
+
+// digest returns 64 hexadecimal digits that stand for s.
+func digest(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }
 
 // A history is the start of a request. It ends inside a JSON array, and only grows.
 type history struct{ bytes []byte }

@@ -121,7 +121,7 @@ func (s *Server) Violations() []string {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	format := wireAt(r.URL.Path)
 	if format == nil || r.Method != http.MethodPost {
-		s.reject(w, chat{}, fmt.Errorf("no wire answers %s %s", r.Method, r.URL.Path))
+		http.NotFound(w, r)
 		return
 	}
 	var body strings.Builder

@@ -71,7 +71,6 @@ func TestRejects(t *testing.T) {
 		want, wire string
 		bodies     []string // only the last is at fault
 	}{
-		{"no wire answers", "models", []string{"{}"}},
 		{"not JSON", chat, []string{first + ","}},
 		{"has no script", chat, changed(chat, `"m"`, `"other"`)},
 		{"does not stream", chat, changed(chat, "true", "false")},
