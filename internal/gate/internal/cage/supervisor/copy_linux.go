@@ -1,0 +1,107 @@
+package supervisor
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// copyWorkspace fills the view folder where no overlay is to be had.
+func (p *plan) copyWorkspace() error {
+	p.site.Protections.Overlay = false
+	view, displaced := p.scratch(viewFolder), p.setup.Way == Subreaper
+	if err := os.MkdirAll(view, 0o700); err != nil {
+		return err
+	}
+	err := copyTree(p.Workspace, view, func(source, target string) (bool, error) {
+		masked := slices.Contains(p.masked, source)
+		switch {
+		case masked && len(allBeneath(source, p.Reveal)) == 0:
+			return true, mountPoint(target, isFolder(source), 0)
+		case withinAny(source, allBeneath(p.Workspace, p.masked)) && !p.leadsToRevealed(source):
+			return true, nil
+		case displaced && strings.HasSuffix(source, "/.git/objects"):
+			return true, os.Symlink(source, target) // the bulk of a repository, and still in sight
+		}
+		return false, nil
+	})
+	if err != nil {
+		return fmt.Errorf("copy the workspace: %w", err)
+	}
+	return nil
+}
+
+func (p *plan) leadsToRevealed(path string) bool {
+	return slices.ContainsFunc(p.Reveal, func(revealed string) bool {
+		return within(revealed, path) || within(path, revealed) && withinAny(revealed, p.masked)
+	})
+}
+
+// copyTree copies the files, folders and symlinks in source, with their modes
+// and times, into the folder target. It leaves out what it may not read, and
+// the entries that special, if not nil, says it has handled.
+func copyTree(source, target string, special func(source, target string) (handled bool, err error)) error {
+	info, err := os.Stat(source)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(source)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		from, to := filepath.Join(source, entry.Name()), filepath.Join(target, entry.Name())
+		handled := false
+		if special != nil {
+			handled, err = special(from, to)
+		}
+		switch {
+		case handled:
+		case entry.IsDir():
+			if err = os.Mkdir(to, 0o700); err == nil {
+				err = copyTree(from, to, special)
+			}
+		case entry.Type() == fs.ModeSymlink:
+			var link string
+			if link, err = os.Readlink(from); err == nil {
+				err = os.Symlink(link, to)
+			}
+		case entry.Type().IsRegular():
+			err = copyFile(from, to)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return stamp(target, info)
+}
+
+func copyFile(source, target string) error {
+	from, err := os.OpenFile(source, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close(), stamp(target, info))
+}
+
+func stamp(path string, like fs.FileInfo) error {
+	return errors.Join(os.Chmod(path, like.Mode().Perm()), os.Chtimes(path, time.Time{}, like.ModTime()))
+}

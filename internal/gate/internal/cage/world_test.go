@@ -1,0 +1,228 @@
+//go:build linux
+
+package cage
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// A kind is a back end on some kernel.
+type kind struct {
+	name    string
+	backend Backend
+	abi     int
+}
+
+var (
+	mounting    = []kind{{"namespaces", Namespaces, 0}, {"namespaces-abi4", Namespaces, 4}}
+	landlocking = []kind{{"landlock", Landlock, 0}, {"landlock-abi4", Landlock, 4}}
+	every       = append(mounting[:2:2], landlocking...)
+)
+
+// A world is a home, a workspace, a state folder and a bystander's folder.
+type world struct {
+	testing.TB
+	*Cage
+	root string
+	spec Spec
+}
+
+// newWorld builds in /var/tmp unless told otherwise: the cage hides /tmp, so
+// there most guards would pass without doing anything.
+func newWorld(t testing.TB, k kind, base ...string) *world {
+	root, err := os.MkdirTemp(append(base, "/var/tmp")[0], "cage")
+	must(t, err)
+	t.Cleanup(func() { must(t, Sweep(root)) })
+	root, err = filepath.EvalSymlinks(root)
+	must(t, err)
+	self, err := os.Executable()
+	must(t, err)
+	w := &world{TB: t, root: root}
+	w.spec = Spec{
+		Workspace: w.at("work"), Scratch: w.at("state/cage"), Masks: []string{w.at("state")}, Reveal: []string{self},
+		Env:     []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + w.at("home"), "ROOT=" + root, "SELF=" + self, "LC_ALL=C"},
+		Backend: k.backend, LandlockABI: k.abi,
+	}
+	for _, name := range []string{"work/file", "outside/file", "home/file", "state/journal"} {
+		w.put(name, "old")
+	}
+	return w
+}
+
+// each runs test in a world of each kind.
+func each(t *testing.T, kinds []kind, test func(w *world)) {
+	t.Parallel()
+	for _, k := range kinds {
+		t.Run(k.name, func(t *testing.T) {
+			t.Parallel()
+			test(newWorld(t, k))
+		})
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// lack skips a test for want of something that CI has to provide.
+func lack(t testing.TB, what ...any) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(what...)
+	}
+	t.Skip(what...)
+}
+
+func (w *world) need(program string) {
+	w.Helper()
+	for _, folder := range []string{"/usr/local/bin/", "/usr/bin/", "/bin/"} {
+		if _, err := exec.LookPath(folder + program); err == nil {
+			return
+		}
+	}
+	lack(w, program, "is not installed")
+}
+
+func (w *world) at(name string) string { return filepath.Join(w.root, name) }
+
+func (w *world) paths(names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, w.at(name))
+	}
+	return paths
+}
+
+func (w *world) put(name, content string) {
+	w.Helper()
+	must(w, os.MkdirAll(filepath.Dir(w.at(name)), 0o755))
+	must(w, os.WriteFile(w.at(name), []byte(content), 0o644))
+}
+
+// replace swaps a file for a new one, as editors do.
+func (w *world) replace(name, content string) {
+	w.Helper()
+	w.put(name+".new", content)
+	must(w, os.Rename(w.at(name+".new"), w.at(name)))
+}
+
+func (w *world) holds(name, want string) {
+	w.Helper()
+	if got, err := os.ReadFile(w.at(name)); err != nil || string(got) != want {
+		w.Errorf("the host's %s = %q, %v; want %q", name, got, err, want)
+	}
+}
+
+func (w *world) lacks(name string) {
+	w.Helper()
+	if _, err := os.Lstat(w.at(name)); err == nil {
+		w.Errorf("the host has %s", name)
+	}
+}
+
+func (w *world) open() {
+	w.Helper()
+	c, err := Open(w.Context(), w.spec)
+	if isBlocked(err) {
+		lack(w, err)
+	}
+	must(w, err)
+	w.Cage = c
+	w.Cleanup(func() { _ = c.Close() })
+}
+
+// host runs a script in the workspace, outside any cage.
+func (w *world) host(script string) {
+	w.Helper()
+	cmd := exec.Command("bash", "-ec", script)
+	cmd.Dir, cmd.Env = w.spec.Workspace, w.spec.Env
+	if out, err := cmd.CombinedOutput(); err != nil {
+		w.Fatalf("%s: %v\n%s", script, err, out)
+	}
+}
+
+// start returns a script's output, which ends when all its processes have.
+func (w *world) start(script string) (*Process, *os.File) {
+	w.Helper()
+	r, pipe, err := os.Pipe()
+	must(w, err)
+	defer pipe.Close()
+	w.Cleanup(func() { r.Close() })
+	must(w, r.SetReadDeadline(time.Now().Add(time.Minute)))
+	const prelude = `probe() { "$SELF" ` + actFlag + ` "$@"; }; `
+	p, err := w.Start(Command{Argv: []string{"bash", "-ec", prelude + script}, Stdout: pipe, Stderr: pipe})
+	must(w, err)
+	return p, r
+}
+
+func (w *world) drain(r io.Reader) string {
+	w.Helper()
+	out, err := io.ReadAll(r)
+	must(w, err)
+	return strings.TrimSpace(string(out))
+}
+
+// line waits for a line of output, and reads no further.
+func (w *world) line(r io.Reader) string {
+	w.Helper()
+	var line []byte
+	for b := []byte{0}; ; line = append(line, b[0]) {
+		_, err := io.ReadFull(r, b)
+		must(w, err)
+		if b[0] == '\n' {
+			return string(line)
+		}
+	}
+}
+
+func (w *world) run(script string) (string, int) {
+	w.Helper()
+	p, r := w.start(script)
+	return w.drain(r), p.Exit().Code
+}
+
+func (w *world) allows(scripts ...string) {
+	w.Helper()
+	for _, script := range scripts {
+		if out, code := w.run(script); code != 0 {
+			w.Errorf("%s: exit %d\n%s", script, code, out)
+		}
+	}
+}
+
+func (w *world) prints(script, want string) {
+	w.Helper()
+	if out, code := w.run(script); code != 0 || out != want {
+		w.Errorf("%s: exit %d with %q; want %q", script, code, out, want)
+	}
+}
+
+// denies checks that each script fails, and names one of the reasons.
+func (w *world) denies(reasons []syscall.Errno, scripts ...string) {
+	w.Helper()
+next:
+	for _, script := range scripts {
+		out, code := w.run(script)
+		for _, reason := range reasons {
+			if code != 0 && strings.Contains(strings.ToLower(out), reason.Error()) {
+				continue next
+			}
+		}
+		w.Errorf("%s: exit %d with %q; want one of %q", script, code, out, reasons)
+	}
+}
+
+var (
+	forbidden  = []syscall.Errno{syscall.EACCES, syscall.EPERM}
+	unwritable = []syscall.Errno{syscall.EACCES, syscall.EROFS, syscall.EBUSY, syscall.EXDEV}
+	unreadable = []syscall.Errno{syscall.EACCES, syscall.ENOENT}
+)
