@@ -1,0 +1,200 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"pawl/internal/gate/internal/cage"
+	"pawl/internal/journal"
+	"pawl/internal/policy"
+	"pawl/internal/secret"
+	"pawl/internal/toolchain"
+)
+
+// ErrTooLarge is the error of Cage.Read for a file over its limit.
+var ErrTooLarge = cage.ErrTooLarge
+
+// A Fence is what the workspace adds to a run's authority for one cage. Its
+// paths are absolute.
+type Fence struct {
+	View     bool     // writes to the workspace are thrown away
+	ReadOnly []string // git's folders, and what has no snapshot
+	Secret   []string // masked, unless the user granted reading them
+}
+
+// A Cage runs the commands of one role or one check, and records them in one
+// thread.
+type Cage struct {
+	gate   *Gate
+	thread *journal.Thread
+	cage   *cage.Cage
+	env    []string
+
+	proxyEnv []string
+	hangUp   context.CancelFunc
+	serving  sync.WaitGroup
+	spills   spills
+
+	mu     sync.Mutex
+	denied []string // hosts refused since the last command ended
+}
+
+// Cage opens a cage. Where none is available the error is an *event.BlockedError.
+func (g *Gate) Cage(ctx context.Context, thread *journal.Thread, fence Fence) (*Cage, error) {
+	spec, err := g.spec(fence)
+	if err != nil {
+		return nil, err
+	}
+	inner, err := cage.Open(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cage{gate: g, thread: thread, cage: inner, env: spec.Env}
+	ctx, c.hangUp = context.WithCancel(ctx)
+	if err := c.connect(ctx); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (g *Gate) spec(fence Fence) (cage.Spec, error) {
+	getenv, reads := Getenv(g.Environ), g.Grants.Values(policy.Read)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	s := cage.Spec{
+		Workspace: g.Workspace, View: fence.View, ReadOnly: slices.Clone(fence.ReadOnly),
+		Masks: []string{g.Places.State}, Seed: g.seed,
+		Scratch: filepath.Join(scratch(g.Places, g.Run), strconv.FormatInt(g.cages.Add(1), 10)),
+		Env:     toolchain.Env(g.Environ, g.Grants.Values(policy.Env)),
+		Backend: cage.Backend(g.Backend), MaxProcesses: g.Limits.Processes, MaxMemory: cmp.Or(g.Limits.Memory, memory()/4*3),
+	}
+	if g.RunDir != "" {
+		s.Reveal = append(s.Reveal, g.RunDir)
+	}
+	for _, mask := range slices.Concat(secret.Paths(g.Places.Home, getenv), g.Masks, fence.Secret) {
+		if slices.Contains(reads, mask) {
+			s.ReadOnly = append(s.ReadOnly, mask)
+		} else {
+			s.Masks = append(s.Masks, mask)
+		}
+	}
+	for _, path := range reads {
+		if !Within(path, g.Workspace) && !Within(path, g.Places.State) {
+			s.Reveal = append(s.Reveal, path)
+		}
+	}
+	for _, path := range g.Grants.Values(policy.Write) {
+		if !Within(path, g.Workspace) && !Within(path, g.Places.State) {
+			s.Write = append(s.Write, path)
+		}
+	}
+	for _, cache := range toolchain.Caches(g.Places.Home, getenv) {
+		s.Caches = append(s.Caches, cage.Cache(cache))
+	}
+	return s, os.MkdirAll(filepath.Dir(s.Scratch), 0o700)
+}
+
+// GuardsWorkspace reports whether this machine's cage can keep a part of the
+// workspace read-only. Where no cage is available it fails as Cage does.
+func (g *Gate) GuardsWorkspace(ctx context.Context) (bool, error) {
+	spec, err := g.spec(Fence{})
+	if err != nil {
+		return false, err
+	}
+	spec.Caches = nil
+	probe, err := cage.Open(ctx, spec)
+	if err != nil {
+		return false, err
+	}
+	return probe.Protections().ReadOnly, probe.Close()
+}
+
+// A Finding says whether one protection holds on this machine.
+type Finding = cage.Finding
+
+// Probe tries each protection of the cage for real.
+func (g *Gate) Probe(ctx context.Context) ([]Finding, error) {
+	spec, err := g.spec(Fence{})
+	if err != nil {
+		return nil, err
+	}
+	return cage.Probe(ctx, spec)
+}
+
+// Dir returns where commands see the workspace.
+func (c *Cage) Dir() string { return c.cage.Dir() }
+
+// Env returns the environment of commands.
+func (c *Cage) Env() []string { return c.env }
+
+// View returns the throwaway view of a cage that has one.
+func (c *Cage) View() Folder { return Folder{root: c.cage.View()} }
+
+// Temp returns the cage's private temporary folder, and its path in the cage.
+func (c *Cage) Temp() (Folder, string) {
+	inside, root := c.cage.Temp()
+	return Folder{root: root}, inside
+}
+
+// Survivors reports whether caged processes are alive, and which files they
+// have mapped shared.
+func (c *Cage) Survivors() (live bool, mapped []string) { return c.cage.Survivors() }
+
+// StopAll ends every caged process.
+func (c *Cage) StopAll() { c.cage.StopAll() }
+
+// Read reads a file of up to limit bytes, as a command could.
+func (c *Cage) Read(path string, limit int64) ([]byte, error) { return c.cage.ReadFile(path, limit) }
+
+// List names a folder's entries as a command could, with a slash after folders.
+func (c *Cage) List(path string) ([]string, error) { return c.cage.ReadDir(path) }
+
+// Write writes a file as a command could. A refusal is an *fs.PathError; any
+// other error is pawl's own.
+func (c *Cage) Write(path string, content []byte) error {
+	if err := c.gate.intend(c.thread, Write, path); err != nil {
+		return err
+	}
+	err := c.cage.WriteFile(path, content)
+	c.settle(c.gate.outcome(err))
+	if err != nil && !errors.As(err, new(*fs.PathError)) {
+		return &fs.PathError{Op: "write", Path: path, Err: err}
+	}
+	return err
+}
+
+func (c *Cage) settle(outcome Outcome) {
+	outcome.Lingering, _ = c.cage.Survivors()
+	c.thread.Stage(outcome)
+}
+
+// Close ends every caged process and discards what is private to the cage.
+func (c *Cage) Close() error {
+	c.disconnect()
+	return c.cage.Close()
+}
+
+// CloseWarm is Close for a cage in which only the user's own code has run. If
+// it is the run's first, later cages start with its toolchain caches.
+func (c *Cage) CloseWarm() error {
+	c.gate.mu.Lock()
+	defer c.gate.mu.Unlock()
+	if c.gate.seed != "" {
+		return c.Close()
+	}
+	c.disconnect()
+	seed := filepath.Join(scratch(c.gate.Places, c.gate.Run), "seed")
+	if err := c.cage.SaveCaches(seed); err != nil {
+		return fmt.Errorf("keep the toolchain caches: %w", err)
+	}
+	c.gate.seed = seed
+	return nil
+}

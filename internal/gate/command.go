@@ -1,0 +1,175 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"pawl/internal/event"
+	"pawl/internal/gate/internal/cage"
+)
+
+// linger is how long output is awaited from a command that has ended but left
+// processes that hold its pipe.
+const linger = 50 * time.Millisecond
+
+// A Command is a program to run in a cage. Its output is redacted on the way.
+type Command struct {
+	Argv    []string
+	Env     []string // added to the cage's
+	Stdin   *os.File // nil for an empty one
+	Stdout  io.Writer
+	Stderr  io.Writer     // nil to share Stdout's stream
+	Timeout time.Duration // zero for none
+}
+
+// Bash returns the arguments that run script in a fresh shell.
+func Bash(script string) []string { return []string{"bash", "-c", script} }
+
+// An Exit is how a command ended.
+type Exit struct {
+	Code    int           `json:"code"`
+	Stopped string        `json:"stopped,omitempty"` // why pawl ended it, as a clause
+	Denied  []string      `json:"denied,omitempty"`  // hosts that the proxy refused meanwhile
+	Took    time.Duration `json:"took"`
+}
+
+// A Job is a command that has started.
+type Job struct {
+	process *cage.Process
+	done    chan struct{}
+	exit    Exit
+
+	mu      sync.Mutex
+	stopped string
+}
+
+// Run runs cmd to its end. If ctx ends first, so does the command's whole tree,
+// and Run returns ctx's error.
+func (c *Cage) Run(ctx context.Context, cmd Command) (Exit, error) {
+	if err := ctx.Err(); err != nil {
+		return Exit{}, err
+	}
+	job, err := c.start(cmd)
+	if err != nil {
+		return Exit{}, err
+	}
+	defer context.AfterFunc(ctx, func() { job.Stop("it was interrupted") })()
+	exit := job.Exit()
+	c.settle(Outcome{Exit: exit.Code, Error: exit.Stopped})
+	return exit, ctx.Err()
+}
+
+// Start starts cmd in the background.
+func (c *Cage) Start(cmd Command) (*Job, error) {
+	job, err := c.start(cmd)
+	if err == nil {
+		c.thread.Stage(Outcome{Lingering: true})
+	}
+	return job, err
+}
+
+func (c *Cage) start(cmd Command) (*Job, error) {
+	if err := c.gate.intend(c.thread, Execute, strings.Join(cmd.Argv, " ")); err != nil {
+		return nil, err
+	}
+	began := time.Now()
+	process, drained, err := c.spawn(cmd)
+	if err != nil {
+		c.settle(c.gate.outcome(err))
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+			return nil, &event.BlockedError{Missing: cmd.Argv[0] + " was not found", Remedy: "install it, or add its folder to PATH"}
+		}
+		return nil, fmt.Errorf("start %s in the cage: %w", cmd.Argv[0], err)
+	}
+	job := &Job{process: process, done: make(chan struct{})}
+	go func() {
+		defer close(job.done)
+		if cmd.Timeout > 0 {
+			defer time.AfterFunc(cmd.Timeout, func() { job.Stop(fmt.Sprintf("it ran past its limit of %v", cmd.Timeout)) }).Stop()
+		}
+		<-process.Done()
+		c.await(drained)
+		job.mu.Lock()
+		defer job.mu.Unlock()
+		exit := process.Exit()
+		if job.exit = (Exit{exit.Code, exit.Limit, c.takeDenied(), time.Since(began)}); job.stopped != "" {
+			job.exit.Stopped = job.stopped
+		}
+	}()
+	return job, nil
+}
+
+// spawn starts the process. Each of drained is closed when one of its streams
+// has ended and been copied.
+func (c *Cage) spawn(cmd Command) (_ *cage.Process, drained []chan struct{}, _ error) {
+	var ends []*os.File
+	for _, w := range []io.Writer{cmd.Stdout, cmd.Stderr} {
+		if w == nil {
+			break
+		}
+		ours, theirs, err := os.Pipe()
+		if err != nil {
+			return nil, nil, err
+		}
+		defer theirs.Close()
+		done := make(chan struct{})
+		ends, drained = append(ends, theirs), append(drained, done)
+		go c.copy(w, ours, done)
+	}
+	process, err := c.cage.Start(cage.Command{
+		Argv: cmd.Argv, Env: slices.Concat(c.proxyEnv, cmd.Env), Stdin: cmd.Stdin, Stdout: ends[0], Stderr: ends[len(ends)-1],
+	})
+	return process, drained, err
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+func (c *Cage) copy(w io.Writer, pipe *os.File, done chan<- struct{}) {
+	defer close(done)
+	defer pipe.Close()
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	redacted := c.gate.Secrets.Writer(w)
+	defer redacted.Close()
+	// The struct hides File.WriteTo, which would make its own buffer. If w
+	// fails, the command meets a closed pipe.
+	_, _ = io.CopyBuffer(redacted, struct{ io.Reader }{pipe}, buffer[:])
+}
+
+func (c *Cage) await(drained []chan struct{}) {
+	for _, done := range drained {
+		select {
+		case <-done:
+		case <-time.After(linger):
+			if live, _ := c.cage.Survivors(); !live {
+				<-done
+			}
+		}
+	}
+}
+
+// Done is closed when the command has ended and its output has been passed on.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
+// Exit waits for the command's end.
+func (j *Job) Exit() Exit {
+	<-j.done
+	return j.exit
+}
+
+// Stop ends the command's whole tree, for the reason why.
+func (j *Job) Stop(why string) {
+	j.mu.Lock()
+	defer j.mu.Unlock() // Exit waits for the last descendant too.
+	j.stopped = why
+	j.process.Stop()
+}

@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"pawl/internal/event"
+	"pawl/internal/gate/internal/egress"
+	"pawl/internal/journal"
+)
+
+// An Effect is a kind of thing that passes the gate.
+type Effect string
+
+// The effects.
+const (
+	Execute Effect = "execute"
+	Write   Effect = "write"
+	Restore Effect = "restore"
+	Undo    Effect = "undo"
+)
+
+// An Intent is on disk before its effect starts.
+type Intent struct {
+	Effect Effect `json:"effect"`
+	Target string `json:"target"` // a command, or paths
+}
+
+// An Outcome follows its Intent in the same thread.
+type Outcome struct {
+	Exit  int    `json:"exit,omitempty"`
+	Error string `json:"error,omitempty"`
+	// Lingering means that caged processes were still alive, so the effect may
+	// not be over.
+	Lingering bool `json:"lingering,omitempty"`
+}
+
+// A Connection is an attempt to leave the cage's network. It is recorded before
+// it is made or refused.
+type Connection egress.Attempt
+
+// Topic implements event.Fact.
+func (Intent) Topic() event.Topic { return "fact/effect/intent" }
+
+// Topic implements event.Fact.
+func (Outcome) Topic() event.Topic { return "fact/effect/outcome" }
+
+// Topic implements event.Fact.
+func (Connection) Topic() event.Topic { return "fact/effect/connection" }
+
+// Unsettled reports whether the last effect among the events that q selects may
+// have gone on after its last record.
+func Unsettled(j *journal.Journal, q journal.Query) (bool, error) {
+	q.Topics, q.Newest = []event.Filter{event.Filter(Intent{}.Topic()), event.Filter(Outcome{}.Topic())}, true
+	for e, err := range j.Events(q) {
+		if err != nil || e.Topic == (Intent{}).Topic() {
+			return true, err
+		}
+		outcome, err := event.Decode[Outcome](e)
+		return outcome.Lingering, err
+	}
+	return false, nil
+}
+
+func (g *Gate) intend(thread *journal.Thread, effect Effect, target string) error {
+	return thread.Record(Intent{effect, g.Secrets.String(target)})
+}
+
+func (g *Gate) outcome(err error) Outcome {
+	if err == nil {
+		return Outcome{}
+	}
+	return Outcome{Error: g.Secrets.String(err.Error())}
+}

@@ -1,0 +1,90 @@
+// Package gate is the only door to processes, file writes and the network.
+//
+// An effect is decided, recorded as an intent, performed, and recorded as an
+// outcome. The intent is on disk before the effect starts, so one without an
+// outcome means "unknown". What a role may do is fixed when its cage opens and
+// enforced by the kernel: nothing here reads shell text.
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"pawl/internal/config"
+	"pawl/internal/event"
+	"pawl/internal/gate/internal/cage"
+	"pawl/internal/policy"
+	"pawl/internal/secret"
+)
+
+// An Authority is all that one run may do.
+type Authority struct {
+	Run       event.RunID
+	Workspace string // canonical
+	RunDir    string // readable by every role
+	Places    config.Places
+	Environ   []string // pawl's own
+	Grants    policy.Grants
+	Limits    policy.Limits
+	Masks     []string // beyond the usual credentials
+	Backend   string   // empty for the best one available
+}
+
+// A Gate acts for one run. It is safe for concurrent use.
+type Gate struct {
+	Authority
+	Secrets *secret.Redactor
+
+	cages      atomic.Int64 // opened so far
+	registries func() []string
+
+	mu   sync.Mutex
+	seed string // cache layers that only the user's own code has written
+}
+
+// New returns the gate of a run, and removes what an earlier process of that
+// run left behind.
+func New(a Authority, secrets *secret.Redactor) (*Gate, error) {
+	g := &Gate{Authority: a, Secrets: secrets}
+	g.registries = sync.OnceValue(g.findRegistries)
+	return g, g.Close()
+}
+
+// Close removes the run's scratch space. Close every cage first.
+func (g *Gate) Close() error { return Sweep(g.Places, g.Run) }
+
+// Sweep removes the scratch space of a run that no process is driving.
+func Sweep(places config.Places, run event.RunID) error {
+	if err := cage.Sweep(scratch(places, run)); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return fmt.Errorf("remove the scratch space of %s: %w", run, err)
+	}
+	return nil
+}
+
+func scratch(places config.Places, run event.RunID) string {
+	return filepath.Join(places.State, "scratch", string(run))
+}
+
+// Getenv returns a lookup in environ.
+func Getenv(environ []string) func(string) string {
+	return func(name string) string {
+		for _, entry := range slices.Backward(environ) {
+			if value, ok := strings.CutPrefix(entry, name+"="); ok {
+				return value
+			}
+		}
+		return ""
+	}
+}
+
+// Within reports whether the absolute path inner is outer or lies beneath it.
+func Within(inner, outer string) bool {
+	rel, err := filepath.Rel(outer, inner)
+	return err == nil && filepath.IsLocal(rel)
+}

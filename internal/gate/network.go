@@ -1,0 +1,115 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strconv"
+	"time"
+
+	"pawl/internal/gate/internal/egress"
+	"pawl/internal/policy"
+	"pawl/internal/toolchain"
+)
+
+const (
+	registries   = "registries"
+	maxDenied    = 8 // hosts named after one command
+	queryTimeout = 20 * time.Second
+)
+
+// connect gives the cage its proxy, and the host ports that the user opened.
+// The proxy runs even with no host allowed, so that a denial can name one.
+func (c *Cage) connect(ctx context.Context) error {
+	for _, value := range c.gate.Grants.Values(policy.Port) {
+		port, _ := strconv.Atoi(value) // ParseGrant has checked it.
+		listener, err := c.cage.Listen(port)
+		if err != nil {
+			return fmt.Errorf("open port %d to the cage: %w", port, err)
+		}
+		c.serving.Go(func() { _ = egress.Forward(ctx, listener, port, c.attempt) })
+	}
+	proxy := &egress.Proxy{Record: c.attempt}
+	for _, host := range c.gate.Grants.Values(policy.Net) {
+		if host == registries {
+			proxy.Trusted = c.gate.registries()
+			proxy.Allow = append(proxy.Allow, proxy.Trusted...)
+		} else {
+			proxy.Allow = append(proxy.Allow, host)
+		}
+	}
+	listener, err := c.cage.Listen(0)
+	if err != nil {
+		return fmt.Errorf("start the cage's proxy: %w", err)
+	}
+	c.proxyEnv = toolchain.ProxyEnv(listener.Addr().String())
+	c.serving.Go(func() { _ = proxy.Serve(ctx, listener) }) // A proxy that fails leaves the network closed.
+	return nil
+}
+
+func (c *Cage) disconnect() {
+	c.hangUp()
+	c.serving.Wait()
+}
+
+// attempt records a connection, but a refused host only once for each command.
+func (c *Cage) attempt(a egress.Attempt) error {
+	a.Host = c.gate.Secrets.String(a.Host)
+	if !a.Allowed {
+		host := a.Host
+		if a.Port != 80 && a.Port != 443 {
+			host = net.JoinHostPort(host, strconv.Itoa(a.Port))
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if len(c.denied) == maxDenied || slices.Contains(c.denied, host) {
+			return nil
+		}
+		c.denied = append(c.denied, host)
+	}
+	return c.thread.Record(Connection(a))
+}
+
+func (c *Cage) takeDenied() (hosts []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	hosts, c.denied = c.denied, nil
+	return hosts
+}
+
+// findRegistries asks the user's toolchains from the home folder, where the
+// repository's settings cannot answer for them.
+func (g *Gate) findRegistries() []string {
+	return toolchain.Registries(g.Places.Home, Getenv(g.Environ), func(argv ...string) string {
+		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+		cmd.Dir, cmd.Env = g.Places.Home, g.Environ
+		output, _ := cmd.Output() // A missing toolchain has no registry.
+		return string(output)
+	})
+}
+
+// Client returns a client for model providers. Only the user's own settings
+// can name one.
+func Client() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.WriteBufferSize = 64 << 10 // A request is the whole history.
+	return &http.Client{Transport: transport}
+}
+
+// Loopback serves handler on a free port of the host's loopback until ctx ends,
+// and returns its URL.
+func Loopback(ctx context.Context, handler http.Handler) (string, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: queryTimeout}
+	context.AfterFunc(ctx, func() { server.Close() })
+	go func() { _ = server.Serve(listener) }()
+	return "http://" + listener.Addr().String(), nil
+}
