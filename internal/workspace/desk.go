@@ -1,0 +1,123 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+
+	"pawl/internal/gate"
+	"pawl/internal/journal"
+	"pawl/internal/tree"
+)
+
+// A Desk is a cage on the workspace, for one role. It is not safe for
+// concurrent use.
+type Desk struct {
+	*gate.Cage
+	w      *Workspace
+	thread *journal.Thread
+	view   bool
+	busy   bool // caged processes were alive at the last look
+}
+
+// Enter starts a shift in which a role writes in the workspace itself. Of the
+// user's uncommitted work it may remove only what lies in mayRemove.
+func (w *Workspace) Enter(ctx context.Context, thread *journal.Thread, mayRemove []tree.Path) (*Desk, error) {
+	d := &Desk{w: w, thread: thread}
+	if _, err := d.look(ctx, User); err != nil { // A new secret must be masked.
+		return nil, err
+	}
+	cage, err := w.gate.Cage(ctx, thread, w.fence(false))
+	if err != nil {
+		return nil, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.note(thread, Entered{fileClock(), mayRemove})
+	d.Cage = cage
+	return d, nil
+}
+
+// Visit gives a role a throwaway view of the workspace as it is.
+func (w *Workspace) Visit(ctx context.Context, thread *journal.Thread) (*Desk, error) {
+	cage, err := w.gate.Cage(ctx, thread, w.fence(true))
+	return &Desk{Cage: cage, w: w, thread: thread, view: true}, err
+}
+
+// Do attributes to the run whatever changes while effect runs. What changed
+// since the last effect is the user's, unless a caged process was alive.
+func (d *Desk) Do(ctx context.Context, effect func() error) (Report, error) {
+	if d.view {
+		return Report{}, effect()
+	}
+	before, err := d.look(ctx, d.idleAuthor())
+	if err != nil {
+		return before, err
+	}
+	failure := effect()
+	after, err := d.look(ctx, Run)
+	if err != nil {
+		return after, err
+	}
+	return before.Add(after), failure
+}
+
+func (d *Desk) idleAuthor() Author {
+	if d.busy {
+		return Run
+	}
+	return User
+}
+
+func (d *Desk) look(ctx context.Context, by Author) (Report, error) {
+	var mapped []string
+	if d.Cage != nil {
+		d.busy, mapped = d.Survivors()
+	}
+	d.w.mu.Lock()
+	defer d.w.mu.Unlock()
+	seen, err := d.w.camera.Look(mapped)
+	if err != nil {
+		return Report{}, err
+	}
+	return d.w.observe(ctx, d.thread, by, seen)
+}
+
+// Settle ends every caged process, and then compares every path, so that the
+// history is all that the role has done.
+func (d *Desk) Settle(ctx context.Context) (Report, error) {
+	return d.Do(ctx, func() (err error) {
+		if d.StopAll(); d.view {
+			return nil
+		}
+		d.w.mu.Lock()
+		defer d.w.mu.Unlock()
+		seen, err := d.w.camera.Walk()
+		d.w.differences(seen)
+		return err
+	})
+}
+
+// Close settles the desk and ends its shift.
+func (d *Desk) Close(ctx context.Context) error {
+	_, err := d.Settle(ctx)
+	if !d.view && err == nil {
+		d.w.mu.Lock()
+		d.w.note(d.thread, Left{fileClock()})
+		d.w.mu.Unlock()
+	}
+	return errors.Join(err, d.thread.Record(), d.Cage.Close())
+}
+
+// Source returns the fingerprint of the source, after comparing every path.
+// Whatever it finds changed is the user's doing, so no role may be at work.
+func (w *Workspace) Source(ctx context.Context, thread *journal.Thread) (tree.Hash, error) {
+	w.mu.Lock()
+	seen, err := w.camera.Walk()
+	if err == nil {
+		_, err = w.observe(ctx, thread, User, seen)
+	}
+	if w.mu.Unlock(); err != nil {
+		return tree.Hash{}, err
+	}
+	return w.Fingerprint(nil), thread.Record()
+}

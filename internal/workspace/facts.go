@@ -1,0 +1,127 @@
+package workspace
+
+import (
+	"time"
+
+	"pawl/internal/event"
+	"pawl/internal/tree"
+)
+
+// A Standing says whose a path is, and so how it is treated. Its values are a
+// stored format.
+type Standing uint8
+
+// The standings. The first two make up the source.
+const (
+	Committed   Standing = iota // tracked and clean
+	Uncommitted                 // staged, unstaged or untracked
+	Ignored                     // by the baseline's rules
+	Regenerable                 // a dependency or build folder, or a build product; never opened
+	Bulky                       // an ignored folder too large to snapshot; never opened
+	Guarded                     // git's own, where the cage cannot keep it read-only
+	Secret                      // an untracked .env file; never stored
+)
+
+// IsSource reports whether such paths count in the fingerprint and the diff.
+func (s Standing) IsSource() bool { return s <= Uncommitted }
+
+// A Baseline is the workspace before any edit.
+type Baseline struct {
+	Source   tree.Hash `json:"source"`
+	Manifest tree.Hash `json:"manifest"` // a blob that lists every path
+
+	Git      bool   `json:"git"`
+	Revision string `json:"revision,omitempty"` // empty if there is no commit
+	// Against means that the run judges how the workspace differs from
+	// Revision, and that the first Changed holds that difference.
+	Against   bool      `json:"against,omitempty"`
+	Staged    Inventory `json:"staged,omitzero"`
+	Unstaged  Inventory `json:"unstaged,omitzero"`
+	Untracked Inventory `json:"untracked,omitzero"`
+
+	Prefix     tree.Path              `json:"prefix,omitempty"` // the workspace, from the repository's top
+	Rules      []RuleFile             `json:"rules,omitempty"`
+	GitDirs    []string               `json:"git_dirs,omitempty"`
+	GitGuarded bool                   `json:"git_guarded,omitempty"`
+	Submodules []tree.Path            `json:"submodules,omitempty"`
+	Versions   map[tree.Path][]string `json:"versions,omitempty"` // git's blobs for each path with uncommitted changes
+
+	Sealed []tree.Path `json:"sealed,omitempty"` // read-only, for want of a snapshot
+	Masked []tree.Path `json:"masked,omitempty"`
+}
+
+// An Inventory counts paths and names the first of them. The manifest has all.
+type Inventory struct {
+	Count int         `json:"count"`
+	First []tree.Path `json:"first"`
+}
+
+func (i *Inventory) add(path tree.Path) {
+	if i.Count++; i.Count <= 200 {
+		i.First = append(i.First, path)
+	}
+}
+
+// An Author is who made a change.
+type Author string
+
+// The authors.
+const (
+	Run  Author = "run"
+	User Author = "user"
+)
+
+// A Change is one path before and after, with its standing.
+type Change struct {
+	tree.Change
+	Standing Standing `json:"standing,omitempty"`
+}
+
+// Changed is what the camera saw in one look.
+type Changed struct {
+	By      Author   `json:"by"`
+	Changes []Change `json:"changes"`
+}
+
+// Moved follows a Changed in which the user's uncommitted work got new names.
+type Moved []Move
+
+// A Move is content that left one path and survives at another.
+type Move struct {
+	From tree.Path `json:"from"`
+	To   tree.Path `json:"to"`
+}
+
+// Entered starts a shift: the time in which a role can write in the workspace.
+type Entered struct {
+	At        time.Time   `json:"at"` // by the file system's clock
+	MayRemove []tree.Path `json:"may_remove,omitempty"`
+}
+
+// Left ends a shift.
+type Left struct {
+	At time.Time `json:"at"`
+}
+
+// Undone is recorded before an undo makes these changes.
+type Undone struct {
+	Changes []Change `json:"changes"`
+}
+
+// Topic implements event.Fact.
+func (Baseline) Topic() event.Topic { return "fact/workspace/baseline" }
+
+// Topic implements event.Fact.
+func (Changed) Topic() event.Topic { return "fact/workspace/changed" }
+
+// Topic implements event.Fact.
+func (Moved) Topic() event.Topic { return "fact/workspace/moved" }
+
+// Topic implements event.Fact.
+func (Entered) Topic() event.Topic { return "fact/workspace/entered" }
+
+// Topic implements event.Fact.
+func (Left) Topic() event.Topic { return "fact/workspace/left" }
+
+// Topic implements event.Fact.
+func (Undone) Topic() event.Topic { return "fact/workspace/undone" }

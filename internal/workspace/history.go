@@ -1,0 +1,148 @@
+package workspace
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"pawl/internal/event"
+	"pawl/internal/journal"
+	"pawl/internal/tree"
+)
+
+// ErrNoBaseline means that a run stopped before it had looked at its workspace.
+var ErrNoBaseline = errors.New("the run has no baseline, so it has changed nothing")
+
+// A History is what the journal says happened to a run's workspace.
+type History struct {
+	Baseline Baseline
+
+	journal *journal.Journal
+	now     map[tree.Path]Change     // the last change to each path, by anyone
+	spans   map[tree.Path][]Change   // the run's changes; a new span starts after each of the user's
+	theirs  map[tree.Path]tree.Entry // what the user last left at a path, or what the run moved there
+	moved   map[tree.Path]bool       // where the run has taken the user's work away from
+	masked  []tree.Path              // secrets that came after the baseline
+	shifts  []shift
+	undos   []Undone
+}
+
+type shift struct {
+	Entered
+	sender event.Sender
+	end    time.Time // zero while it lasts
+}
+
+func newHistory(j *journal.Journal) *History {
+	return &History{
+		journal: j, now: map[tree.Path]Change{}, spans: map[tree.Path][]Change{},
+		theirs: map[tree.Path]tree.Entry{}, moved: map[tree.Path]bool{},
+	}
+}
+
+// Load reads a run's history, and does not touch the workspace.
+func Load(j *journal.Journal, run event.RunID) (*History, error) {
+	facts := event.Reader{}
+	event.Reads[Baseline](facts)
+	event.Reads[Changed](facts)
+	event.Reads[Moved](facts)
+	event.Reads[Entered](facts)
+	event.Reads[Left](facts)
+	event.Reads[Undone](facts)
+	h := newHistory(j)
+	err := j.Replay(journal.Query{Run: run}, facts, func(e event.Event, fact event.Fact) error {
+		h.apply(e.Sender, fact)
+		return nil
+	})
+	if err == nil && h.Baseline.Manifest == (tree.Hash{}) {
+		err = ErrNoBaseline
+	}
+	return h, err
+}
+
+// note stages a fact and takes it in.
+func (h *History) note(thread *journal.Thread, fact event.Fact) {
+	thread.Stage(fact)
+	h.apply(thread.Past().Sender, fact)
+}
+
+func (h *History) apply(sender event.Sender, fact event.Fact) {
+	switch fact := fact.(type) {
+	case Baseline:
+		h.Baseline = fact
+	case Changed:
+		for _, change := range fact.Changes {
+			h.change(fact.By, change)
+		}
+	case Moved:
+		for _, move := range fact {
+			h.moved[move.From], h.moved[move.To], h.theirs[move.To] = true, false, h.now[move.To].After
+		}
+	case Entered:
+		h.shifts = append(h.shifts, shift{Entered: fact, sender: sender})
+	case Left:
+		h.shifts[len(h.shifts)-1].end = fact.At
+	case Undone:
+		h.undos = append(h.undos, fact)
+	}
+}
+
+func (h *History) change(by Author, c Change) {
+	h.now[c.Path] = c
+	spans := h.spans[c.Path]
+	switch last := len(spans) - 1; {
+	case by == User:
+		h.theirs[c.Path], h.moved[c.Path] = c.After, false
+		if c.Standing == Secret && !slices.Contains(h.masked, c.Path) {
+			h.masked = append(h.masked, c.Path)
+		}
+	case last >= 0 && spans[last].After == c.Before:
+		spans[last].After = c.After
+	default:
+		h.spans[c.Path] = append(spans, c)
+	}
+}
+
+// Interrupted reports whether the run's process died while a role could write.
+func (h *History) Interrupted() bool {
+	return len(h.shifts) > 0 && h.shifts[len(h.shifts)-1].end.IsZero()
+}
+
+// net returns each path that the run has changed, from before its first change
+// to how it now is, in order.
+func (h *History) net() (changes []Change) {
+	for _, path := range slices.Sorted(maps.Keys(h.spans)) {
+		c := h.spans[path][0]
+		if c.After = h.now[path].After; c.Before != c.After {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+// Changes returns the run's changes to source files, in order of path.
+func (h *History) Changes() (changes []tree.Change) {
+	for _, c := range h.net() {
+		if c.Before, c.After = fileOnly(c.Before), fileOnly(c.After); c.Standing.IsSource() && c.Before != c.After {
+			changes = append(changes, c.Change)
+		}
+	}
+	return changes
+}
+
+func fileOnly(e tree.Entry) tree.Entry {
+	if e.IsFile() {
+		return e
+	}
+	return tree.Entry{}
+}
+
+// Paths returns the path of each change.
+func Paths(changes []tree.Change) []tree.Path {
+	paths := make([]tree.Path, len(changes))
+	for i, c := range changes {
+		paths[i] = c.Path
+	}
+	return paths
+}
