@@ -1,0 +1,89 @@
+package runner
+
+import (
+	_ "embed"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+//go:embed runners.toml
+var factsTOML string
+
+var facts = sync.OnceValue(func() *table {
+	var t table
+	if err := toml.NewDecoder(strings.NewReader(factsTOML)).DisallowUnknownFields().Decode(&t); err != nil {
+		panic("runners.toml: " + err.Error())
+	}
+	return &t
+})
+
+// A table is runners.toml. docs/runners.md says what each key means.
+type table struct {
+	Files struct {
+		layout
+		Fixtures, Nested, Product, Driver pattern
+	}
+	Commands  struct{ Lint, Test, Unfit pattern }
+	Variables []variable `toml:"variable"`
+	Shims     []struct {
+		Script   string
+		Programs []string
+	} `toml:"shim"`
+	Runners   []*runner           `toml:"runner"`
+	Languages map[string]language `toml:"language"`
+}
+
+type layout struct{ Manifest, Config, Tests pattern }
+
+type variable struct{ Name, Value, Separator string }
+
+type runner struct {
+	Name, Language, Format, Nest string
+	Command, Diagnostic          pattern
+	Namesakes                    bool
+}
+
+type language struct {
+	layout
+	Broken pattern
+	Canary template
+}
+
+type template struct {
+	Test, Probe string
+	Packages    bool
+	// An assertion is a pattern that shows a file to use it, a call of it that
+	// must fail, and any further patterns that the file must match.
+	Assertions [][]string
+}
+
+// runner returns the runner of that name, or nil.
+func (t *table) runner(name string) *runner {
+	if i := slices.IndexFunc(t.Runners, func(r *runner) bool { return r.Name == name }); i >= 0 {
+		return t.Runners[i]
+	}
+	return nil
+}
+
+// A pattern is a regular expression that is compiled when first used. The zero
+// pattern matches nothing.
+type pattern func() *regexp.Regexp
+
+func lazy(expr string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *pattern) UnmarshalText(text []byte) error {
+	*p = lazy(string(text))
+	return nil
+}
+
+func (p pattern) matches(s string) bool { return p != nil && p().MatchString(s) }
+
+// groups returns the first match in s and its groups, or nil.
+func (p pattern) groups(s string) []string { return p().FindStringSubmatch(s) }
