@@ -200,7 +200,11 @@ func (c *Camera) Escapes() []tree.Path {
 	return paths
 }
 
-// Close stops watching. The picture stays readable.
+// Watching reports whether the kernel says where to look. If not, every Look is
+// a walk.
+func (c *Camera) Watching() bool { return c.watch != nil }
+
+// Close stops watching, without waiting for the kernel. The picture stays readable.
 func (c *Camera) Close() error {
 	c.unwatch()
 	return nil
