@@ -92,7 +92,7 @@ func (*chatWire) request(h *history, e *Endpoint, l Learnt, limit int) request {
 	default:
 		tail += `,"max_tokens":` + strconv.Itoa(limit)
 	}
-	return request{path: "chat/completions", body: [][]byte{h.bytes, []byte(tail + "}")}}
+	return request{url: e.BaseURL + "/chat/completions", body: [][]byte{h.bytes, []byte(tail + "}")}}
 }
 
 func (*chatWire) reader(d *draft) reader { return &chatReader{draft: d} }

@@ -44,12 +44,11 @@ func TestConversation(t *testing.T) {
 
 func TestPathsAndCredentials(t *testing.T) {
 	onEachWire(t, func(r *rig) {
-		r.Setenv("ANTHROPIC_AUTH_TOKEN", "decoy") // the SDKs must read nothing themselves
-		r.Setenv("OPENAI_ORG_ID", "decoy")
 		r.turn(r.start())
 		got := r.sent()
 		path := map[model.Wire]string{model.Messages: "/v1/messages", model.Responses: "/v1/responses", model.Chat: "/v1/chat/completions"}[r.wire]
-		equal(r, "request", fmt.Sprint(got.URL.Path, got.Header["X-Api-Key"], got.Header["Authorization"], got.Header["Openai-Organization"]), path+"[] [Bearer "+key+"] []")
+		equal(r, "request", fmt.Sprint(got.URL.Path, got.Header["X-Api-Key"], got.Header["Authorization"]), path+"[] [Bearer "+key+"]")
+		equal(r, "version", got.Header.Get("Anthropic-Version"), map[model.Wire]string{model.Messages: "2026-10-21"}[r.wire])
 		equal(r, "length", got.ContentLength, int64(len(got.body)))
 	})
 }

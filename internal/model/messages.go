@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -9,6 +10,8 @@ import (
 )
 
 const (
+	anthropicVersion = "2026-10-21"
+
 	cacheMark = `,"cache_control":{"type":"ephemeral"}`
 	lookBack  = 20 // how many blocks a cache mark searches for an earlier prefix
 )
@@ -82,9 +85,10 @@ func toolUse(o *object, c Call) string {
 }
 
 func (w *messagesWire) request(h *history, e *Endpoint, l Learnt, limit int) request {
-	r := request{path: "v1/messages", body: [][]byte{h.bytes}}
-	if strings.HasSuffix(e.BaseURL, "/v1") {
-		r.path = "messages"
+	r := request{
+		url:    strings.TrimSuffix(e.BaseURL, "/v1") + "/v1/messages",
+		header: http.Header{"Anthropic-Version": {anthropicVersion}},
+		body:   [][]byte{h.bytes},
 	}
 	if w.cached > 0 && w.since >= lookBack {
 		brace := w.cached - 1
@@ -98,7 +102,7 @@ func (w *messagesWire) request(h *history, e *Endpoint, l Learnt, limit int) req
 	const thinking = `,"thinking":{"type":"adaptive","display":"summarized"`
 	if l.DropThinking {
 		tail += thinking + `,"block_binding":{"prefix_mismatch_behavior":"drop_block"}}`
-		r.beta = "thinking-binding-controls-2026-08-01"
+		r.header.Set("Anthropic-Beta", "thinking-binding-controls-2026-08-01")
 	} else if e.adaptive {
 		tail += thinking + "}"
 	}

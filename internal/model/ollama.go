@@ -54,7 +54,7 @@ func (c *Conversation) ollamaWindow(ctx context.Context, patience time.Duration)
 	defer cancel()
 	id, api := c.endpoint.id, strings.TrimSuffix(c.endpoint.BaseURL, "v1")+"api/"
 	ask := func(method, path, body string) []byte {
-		res, err := c.direct(ctx, method, api+path, request{body: [][]byte{[]byte(body)}})
+		res, err := c.send(ctx, method, request{url: api + path, body: [][]byte{[]byte(body)}})
 		if err != nil {
 			return nil
 		}

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"slices"
 	"time"
-
-	anthropic "github.com/anthropics/anthropic-sdk-go/v2"
-	"github.com/anthropics/anthropic-sdk-go/v2/option"
 )
 
 const (
@@ -21,9 +19,9 @@ const (
 
 // A request's body is in parts, so that a long history is sent without a copy.
 type request struct {
-	path string
-	body [][]byte
-	beta string // Anthropic's beta header
+	url    string
+	header http.Header
+	body   [][]byte
 }
 
 func (r request) size() (n int) {
@@ -45,53 +43,30 @@ func (r request) open() (io.ReadCloser, error) {
 	return io.NopCloser(&parts), nil
 }
 
-// send gives req its body and passes it on. A status other than success is a *failure.
-func (r request) send(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+// send makes one request. A status other than success is a *failure.
+//
+// The makers' clients would add only these headers, and linking one slows and
+// swells every process, each cage among them.
+func (c *Conversation) send(ctx context.Context, method string, r request) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, r.url, nil)
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(req.Header, r.header)
+	req.Header.Set("User-Agent", "pawl")
 	req.Header.Set("Content-Type", "application/json")
+	if key := c.endpoint.key(); key != "" {
+		req.Header.Set("Authorization", "Bearer "+key)
+	}
 	req.Body, _ = r.open()
 	req.GetBody, req.ContentLength = r.open, int64(r.size())
-	res, err := next(req)
+	res, err := c.client.Do(req)
 	if err != nil || res.StatusCode < http.StatusMultipleChoices {
 		return res, err
 	}
 	defer res.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxComplaint)) // the status says enough if this fails
 	return nil, &failure{status: res.StatusCode, header: res.Header, body: string(body)}
-}
-
-// post sends r once. Anthropic's SDK knows the API's version and how it takes a
-// key; a zero Client reads no key from the environment and builds no service.
-// Of OpenAI's SDK only the stream decoder is imported: its client would add no
-// more than a bearer token, and linking it slows and swells every process.
-func (c *Conversation) post(ctx context.Context, r request) (res *http.Response, err error) {
-	e := &c.endpoint
-	if e.Wire != Messages {
-		return c.direct(ctx, http.MethodPost, e.BaseURL+"/"+r.path, r)
-	}
-	options := []option.RequestOption{
-		option.WithBaseURL(e.BaseURL + "/"), option.WithHTTPClient(c.client), option.WithMaxRetries(0), option.WithMiddleware(r.send),
-	}
-	if key := e.key(); key != "" {
-		options = append(options, option.WithAPIKey(key))
-	}
-	if r.beta != "" {
-		options = append(options, option.WithHeader("anthropic-beta", r.beta))
-	}
-	err = new(anthropic.Client).Post(ctx, r.path, nil, &res, options...)
-	return res, err
-}
-
-// direct sends r with the key as a bearer token.
-func (c *Conversation) direct(ctx context.Context, method, url string, r request) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("User-Agent", "pawl")
-	if key := c.endpoint.key(); key != "" {
-		req.Header.Set("Authorization", "Bearer "+key)
-	}
-	return r.send(req, c.client.Do)
 }
 
 // A watchedBody bounds a reply in size and in silence. Any byte is a sign of

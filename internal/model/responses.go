@@ -62,12 +62,12 @@ func responsesCall(o *object, c Call) string {
 	return o.String()
 }
 
-func (responsesWire) request(h *history, _ *Endpoint, _ Learnt, limit int) request {
+func (responsesWire) request(h *history, e *Endpoint, _ Learnt, limit int) request {
 	tail := "]"
 	if limit > 0 {
 		tail += `,"max_output_tokens":` + strconv.Itoa(limit)
 	}
-	return request{path: "responses", body: [][]byte{h.bytes, []byte(tail + "}")}}
+	return request{url: e.BaseURL + "/responses", body: [][]byte{h.bytes, []byte(tail + "}")}}
 }
 
 func (responsesWire) reader(d *draft) reader { return &responsesReader{draft: d} }

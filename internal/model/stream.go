@@ -35,7 +35,7 @@ func (c *Conversation) attempt(ctx context.Context, limit int, stall time.Durati
 		}
 	}()
 
-	res, err := c.post(ctx, c.wire.request(&c.history, &c.endpoint, c.learnt, limit))
+	res, err := c.send(ctx, http.MethodPost, c.wire.request(&c.history, &c.endpoint, c.learnt, limit))
 	if err != nil {
 		return Turn{}, err
 	}
