@@ -162,13 +162,19 @@ func (r *reader) scan(results bool) printed {
 	if r.Output == nil {
 		return p
 	}
+	unexplained := map[*runner]bool{facts().runner("junit"): true} // Only the output tells of its compiler.
+	for _, test := range r.tests {
+		if test.Broken && test.Message == "" {
+			unexplained[facts().runner(test.Runner)] = true
+		}
+	}
 	for line := range lines(r.Output) {
 		line = plain(line)
 		start := line[:min(len(line), maxMessage)]
 		p.built = p.built || javaBuild.matches(start)
 		p.crashed = p.crashed || p.built && javaCrash.matches(start)
-		for _, runner := range facts().Runners {
-			if strings.Contains(start, ":") && runner.Diagnostic.matches(start) {
+		for runner := range unexplained {
+			if runner.Diagnostic.matches(start) {
 				p.diagnostics[runner.Name] = extend(p.diagnostics[runner.Name], start)
 			}
 		}
