@@ -117,7 +117,7 @@ func (s *survey) finish(thread *journal.Thread) error {
 	*b = Baseline{
 		Git: s.top != "", Revision: s.revision, Against: s.against, Prefix: w.eye.rules.prefix, Rules: w.eye.rules.files,
 		GitDirs:    slices.Compact(slices.Sorted(slices.Values(append(s.nested, s.gitDirs...)))),
-		GitGuarded: w.eye.guardGit(), Submodules: s.submodules, Versions: map[tree.Path][]string{},
+		GitGuarded: w.eye.guardGit(), Submodules: s.submodules,
 	}
 	s.maskLinkedSecrets()
 	var unheld []item // content that git could not give back
@@ -136,6 +136,7 @@ func (s *survey) finish(thread *journal.Thread) error {
 		}
 	}
 	differing = append(differing, s.deleted()...)
+	slices.SortFunc(b.Versions, func(a, b Versions) int { return cmp.Compare(a.Path, b.Path) })
 	w.eye.picture, w.eye.first = w.picture, nil
 	clear(w.eye.met)
 
@@ -230,7 +231,7 @@ func (s *survey) inventory(path tree.Path, t tracked, clean bool) bool {
 		return true
 	}
 	if !s.against {
-		b.Versions[path] = slices.Compact([]string{t.base.id, t.staged.id})
+		b.Versions = append(b.Versions, Versions{path, slices.Compact([]string{t.base.id, t.staged.id})})
 	}
 	return false
 }

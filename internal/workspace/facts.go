@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"pawl/internal/event"
@@ -39,15 +41,30 @@ type Baseline struct {
 	Unstaged  Inventory `json:"unstaged,omitzero"`
 	Untracked Inventory `json:"untracked,omitzero"`
 
-	Prefix     tree.Path              `json:"prefix,omitempty"` // the workspace, from the repository's top
-	Rules      []RuleFile             `json:"rules,omitempty"`
-	GitDirs    []string               `json:"git_dirs,omitempty"`
-	GitGuarded bool                   `json:"git_guarded,omitempty"`
-	Submodules []tree.Path            `json:"submodules,omitempty"`
-	Versions   map[tree.Path][]string `json:"versions,omitempty"` // git's blobs for each path with uncommitted changes
+	Prefix     tree.Path   `json:"prefix,omitempty"` // the workspace, from the repository's top
+	Rules      []RuleFile  `json:"rules,omitempty"`
+	GitDirs    []string    `json:"git_dirs,omitempty"`
+	GitGuarded bool        `json:"git_guarded,omitempty"`
+	Submodules []tree.Path `json:"submodules,omitempty"`
+	Versions   []Versions  `json:"versions,omitempty"` // in order of path
 
 	Sealed []tree.Path `json:"sealed,omitempty"` // read-only, for want of a snapshot
 	Masked []tree.Path `json:"masked,omitempty"`
+}
+
+// Versions names git's blobs for a path that has uncommitted changes: the
+// revision's, then the index's if that is another. An empty name is no file.
+type Versions struct {
+	Path  tree.Path `json:"path"`
+	Blobs []string  `json:"blobs"`
+}
+
+// versions returns nil unless path is tracked and has uncommitted changes.
+func (b *Baseline) versions(path tree.Path) []string {
+	if i, found := slices.BinarySearchFunc(b.Versions, path, func(v Versions, p tree.Path) int { return cmp.Compare(v.Path, p) }); found {
+		return b.Versions[i].Blobs
+	}
+	return nil
 }
 
 // An Inventory counts paths and names the first of them. The manifest has all.

@@ -105,7 +105,7 @@ func (w *Workspace) users(path tree.Path) (tree.Entry, bool) {
 		return entry, true
 	}
 	it := w.picture.find(path)
-	return it.Entry, it.Standing == Uncommitted || it.Standing == Ignored || w.Baseline.Versions[path] != nil
+	return it.Entry, it.Standing == Uncommitted || it.Standing == Ignored || w.Baseline.versions(path) != nil
 }
 
 // heirs returns a function that names where a deleted file's content survives
@@ -151,7 +151,7 @@ func (w *Workspace) isLoss(heirs func(Change) tree.Path) func(Change) bool {
 		}
 		emptied := c.After.Size == 0 && theirs.IsFile() && c.Standing.IsSource()
 		baseline := w.picture.find(c.Path)
-		return emptied || slices.Contains(w.Baseline.Versions[c.Path], c.After.Blob.String()) ||
+		return emptied || slices.Contains(w.Baseline.versions(c.Path), c.After.Blob.String()) ||
 			baseline.Standing == Committed && baseline.Hash == c.After.Hash
 	}
 }

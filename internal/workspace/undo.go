@@ -169,15 +169,15 @@ func (h *History) step(now file, c Change) (file, error) {
 // Undo carries out a plan in the gate's workspace. Both sides of it are in the
 // journal first, so the next undo can take it back, also after a crash.
 func (h *History) Undo(g *gate.Gate, thread *journal.Thread, plan Plan) error {
-	return h.carryOut(g, thread, g.Workspace, plan, Undone{plan.Changes})
+	return h.carryOut(g, thread, gate.Undo, g.Workspace, plan, Undone{plan.Changes})
 }
 
-func (h *History) carryOut(g *gate.Gate, thread *journal.Thread, dir string, plan Plan, fact event.Fact) error {
+func (h *History) carryOut(g *gate.Gate, thread *journal.Thread, effect gate.Effect, dir string, plan Plan, fact event.Fact) error {
 	for _, content := range plan.content {
 		thread.Keep(content)
 	}
 	h.note(thread, fact)
-	err := g.Change(thread, gate.Undo, dir, dir, func(f gate.Folder) error {
+	err := g.Change(thread, effect, dir, dir, func(f gate.Folder) error {
 		for _, c := range slices.Backward(plan.Changes) {
 			if err := h.put(f, c.Path, c.After); err != nil {
 				return err
