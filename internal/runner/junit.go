@@ -50,9 +50,9 @@ func (r *reader) readJUnit(output printed, others bool) {
 	for name, module := range modules {
 		r.readXML(name, module)
 	}
-	if output.built && (output.crashed || output.diagnostics["junit"] != "") {
+	if output.crashed || output.uncompiled {
 		r.begin(facts().runner("junit"))
-		if output.diagnostics["junit"] != "" {
+		if output.uncompiled {
 			r.add(Test{ID: "compilation", Status: Failed, Broken: true})
 		}
 		r.end(!output.crashed)

@@ -143,6 +143,7 @@ type printed struct {
 	diagnostics map[string]string // by runner, the compiler's first complaints
 	built       bool              // Maven or Gradle ran
 	crashed     bool              // and lost the process that ran the tests
+	uncompiled  bool              // or could not compile
 	xml         []string          // the files named
 	tap         tap
 }
@@ -152,6 +153,7 @@ const maxNamedXML = 32
 var (
 	javaBuild = lazy(`^(\[(INFO|ERROR|WARNING)\] +(BUILD|Tests run:|Failed to execute goal)|BUILD (SUCCESSFUL|FAILED)|> Task :)`)
 	javaCrash = lazy(`The forked VM terminated without|Process 'Gradle Test Executor \d+' finished with`)
+	javacFail = lazy(`^(\[ERROR\] Failed to execute goal .*|> )Compilation (failure|failed|error)`)
 	xmlName   = lazy(`[\w./-]+\.xml\b`)
 )
 
@@ -173,6 +175,7 @@ func (r *reader) scan(results bool) printed {
 		start := line[:min(len(line), maxMessage)]
 		p.built = p.built || javaBuild.matches(start)
 		p.crashed = p.crashed || p.built && javaCrash.matches(start)
+		p.uncompiled = p.uncompiled || p.built && javacFail.matches(start)
 		for runner := range unexplained {
 			if runner.Diagnostic.matches(start) {
 				p.diagnostics[runner.Name] = extend(p.diagnostics[runner.Name], start)

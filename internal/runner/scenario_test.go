@@ -55,8 +55,10 @@ func TestRunners(t *testing.T) {
 					}
 				}
 				for _, command := range commands {
-					t.Run(command, func(t *testing.T) {
+					// The name is part of the project's path, which a runner's filters match.
+					t.Run(tree.Sum([]byte(command)).Short(), func(t *testing.T) {
 						t.Parallel()
+						t.Log(command)
 						newProject(t, kit, archive).try(command[0], command[2:], want)
 					})
 				}

@@ -19,11 +19,13 @@ type tap struct {
 	open    int  // streams that gave a version and no plan yet
 	spoken  bool // there was a version or a plan: a line that starts with "ok" is not enough
 	bailed  bool
+	failing bool // the latest lines were a failure and its diagnostics
 }
 
 func (t *tap) read(line string) {
 	line = line[:min(len(line), maxMessage)]
-	last := len(t.tests) - 1
+	last, failing := len(t.tests)-1, t.failing
+	t.failing = false
 	switch {
 	case strings.HasPrefix(line, "TAP version "):
 		t.spoken, t.open = true, t.open+1
@@ -35,9 +37,12 @@ func (t *tap) read(line string) {
 	case hasAny(line, strings.HasPrefix, "ok", "not ok") && !strings.Contains(line, "\t"): // Go's summary has a tab.
 		if m := tapResult.groups(line); m != nil && len(t.tests) <= maxTests {
 			t.tests = append(t.tests, Test{ID: shorten(cmp.Or(m[3], m[2], "ok")), Status: tapStatus(m[1] == "", strings.ToLower(m[4]))})
+			t.failing = m[1] != "" && last < maxMessages/maxMessage
 		}
-	case last >= 0 && last < maxMessages/maxMessage && t.tests[last].Status == Failed && hasAny(line, strings.HasPrefix, "  ", "# "):
-		t.tests[last].Message = extend(t.tests[last].Message, line[2:])
+	case failing && hasAny(line, strings.HasPrefix, "  ", "# "):
+		t.tests[last].Message, t.failing = extend(t.tests[last].Message, line[2:]), true
+	case line == "":
+		t.failing = failing
 	}
 }
 

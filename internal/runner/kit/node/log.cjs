@@ -52,8 +52,10 @@ class Log {
 
 /** @param {any} error whatever was thrown @returns {string} */
 function describe(error) {
-  if (typeof error === "string") return error;
-  return error?.message ? `${error.name || "Error"}: ${error.message}` : "";
+  if (typeof error === "string") return error.replace(/\n +at .*(node_modules|node:|\(<anonymous>).*/g, "");
+  // An error from another process has its class only in its stack.
+  const name = /^\w+Error\b/.exec(error?.stack)?.[0] || error?.name || "Error";
+  return error?.message ? `${name}: ${error.message}` : "";
 }
 
 module.exports = { Log };

@@ -1,5 +1,5 @@
-// Logs Vitest. Its reporters are each handed the running instance, whose state
-// is read at exit; naming another reporter would displace the project's own.
+// Logs Vitest. Its reporters and its sequencer are handed the running instance,
+// whose state is read at exit; naming another reporter would displace the project's own.
 "use strict";
 const Module = require("node:module");
 const { pathToFileURL } = require("node:url");
@@ -22,20 +22,20 @@ module.exports = function hook(home) {
   /** @type {Vitest | undefined} */
   let vitest;
 
-  async function watchReporters() {
+  async function watchClasses() {
     for (const entry of ["node", "reporters"]) {
       const exported = await import(pathToFileURL(`${home}/dist/${entry}.js`).href);
-      if (!exported.DefaultReporter) continue;
-      for (const [name, reporter] of Object.entries(exported)) {
-        const init = name.endsWith("Reporter") && reporter.prototype?.onInit;
-        if (!init) continue;
+      for (const [name, value] of Object.entries(exported)) {
+        const method = name === "BaseSequencer" ? "sort" : name.endsWith("Reporter") ? "onInit" : "";
+        const real = value?.prototype?.[method];
+        if (!real) continue;
         /** @param {Vitest} instance */
-        reporter.prototype.onInit = function (instance) {
-          vitest ??= instance;
-          return init.apply(this, arguments);
+        value.prototype[method] = function (instance) {
+          vitest ??= this.ctx ?? instance;
+          return real.apply(this, arguments);
         };
       }
-      return;
+      if (exported.DefaultReporter) return;
     }
   }
 
@@ -43,7 +43,7 @@ module.exports = function hook(home) {
   /** @param {string[]} args */
   Module.runMain = (...args) => {
     const run = () => runMain(...args);
-    watchReporters().then(run, run);
+    watchClasses().then(run, run);
   };
 
   process.on("exit", () => {
