@@ -49,7 +49,7 @@ type Catalog struct {
 }
 
 // An Endpoint is one model at one server, as Resolve returns it. Conversations
-// on copies of an Endpoint share what they learn about its window.
+// on copies of an Endpoint share what they learn about it.
 type Endpoint struct {
 	Name    string `json:"name"` // PROVIDER/ID
 	Wire    Wire   `json:"wire"`
@@ -59,9 +59,15 @@ type Endpoint struct {
 	provider, id string
 	keyEnv       string
 	key          func() string // a function, so that no format verb prints it
-	official     bool          // the provider's own server, not a compatible one
+	official     bool          // the provider's own service, not a local or a compatible server
 	adaptive     bool          // takes Anthropic's adaptive thinking
-	window       *atomic.Int64
+	seen         *observed
+}
+
+// observed is what this process has found out about an endpoint.
+type observed struct {
+	window   atomic.Int64
+	answered atomic.Bool
 }
 
 type provider struct {
@@ -148,8 +154,9 @@ func (c Catalog) endpoint(p provider, id string) (Endpoint, error) {
 		return Endpoint{}, event.Usagef("%s is not an http:// or https:// URL without a query", cmp.Or(p.URLEnv, "the base URL of provider "+p.Name))
 	}
 	key, keyEnv := c.key(p)
+	usual := p.Name != ollama && base == strings.TrimRight(p.BaseURL, "/")
 	switch {
-	case key == "" && keyEnv != "" && p.Name != ollama && base == strings.TrimRight(p.BaseURL, "/"):
+	case key == "" && keyEnv != "" && usual:
 		return Endpoint{}, &event.BlockedError{Missing: keyEnv + " is not set", Remedy: "set it to your key for " + p.Name}
 	case strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r >= unicode.MaxASCII }):
 		return Endpoint{}, &event.BlockedError{Missing: keyEnv + " holds a line break or another character that no key has", Remedy: "set it to the key alone"}
@@ -160,7 +167,7 @@ func (c Catalog) endpoint(p provider, id string) (Endpoint, error) {
 		Name: name, Wire: p.Wire, BaseURL: base,
 		Facts:    Facts{cmp.Or(user.Window, known.Window), cmp.Or(user.MaxOutput, known.MaxOutput), user.Effort, cmp.Or(user.Price, known.Price)},
 		provider: p.Name, id: id, keyEnv: keyEnv, key: func() string { return key },
-		official: p.URLEnv != "" && base == p.BaseURL, adaptive: known.Adaptive, window: new(atomic.Int64),
+		official: usual && p.URLEnv != "", adaptive: known.Adaptive, seen: new(observed),
 	}, nil
 }
 

@@ -58,16 +58,18 @@ func (w *chatWire) spell(text string, calls []Call) []string {
 		if w.gemini && spelt == nil { // it demands a signature on a turn's first call, and documents this stand-in
 			o.set("extra_content", `{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 		}
-		spelt = append(spelt, chatCall(o, c))
+		spelt = append(spelt, chatCall(o, new(object), c))
 	}
 	return chatMessage(new(object), text, spelt)
 }
 
-// chatCall encodes c on top of the provider's own members.
-func chatCall(o *object, c Call) string {
+// chatCall encodes c on top of the provider's own members, of the call and of its function.
+func chatCall(o, function *object, c Call) string {
+	function.set("name", quote(c.Name))
+	function.set("arguments", quote(c.replayable()))
 	o.set("id", quote(c.ID))
 	o.set("type", `"function"`)
-	o.set("function", `{"name":`+quote(c.Name)+`,"arguments":`+quote(c.replayable())+"}")
+	o.set("function", function.String())
 	return o.String()
 }
 
@@ -108,9 +110,9 @@ type chatReader struct {
 
 // A chatPiece is a call that is still arriving.
 type chatPiece struct {
-	index, id, name string
-	args            strings.Builder
-	opaque          object
+	index, id, name  string
+	args             growing
+	opaque, function object
 }
 
 func (r *chatReader) event(chunk gjson.Result) (bool, error) {
@@ -188,7 +190,10 @@ func (r *chatReader) piece(delta gjson.Result) error {
 	var continued bool
 	for _, q := range slices.Backward(r.pieces) {
 		if (index == "" || index == q.index) && (id == "" || q.id == "" || id == q.id) {
-			restarts := (strings.HasPrefix(args, "{") || id != "" && id != q.id) && q.complete()
+			restarts := (strings.HasPrefix(args, "{") || id != "" && id != q.id) && q.args.closed()
+			if restarts && name == "" && q.args.String() == "{}" { // a placeholder, not a call of its own
+				q.args, restarts = growing{}, false
+			}
 			if continued = q.name == "" || !restarts && (name == "" || name == q.name); continued {
 				p = q
 			}
@@ -202,18 +207,10 @@ func (r *chatReader) piece(delta gjson.Result) error {
 		}
 	}
 	p.id, p.name = cmp.Or(p.id, id), cmp.Or(p.name, name)
-	p.args.WriteString(args)
-	for key, v := range delta.ForEach {
-		if key.Str != "index" && v.Type != gjson.Null {
-			p.opaque.set(key.Str, v.Raw)
-		}
-	}
+	p.args.add(args)
+	p.opaque.merge(delta, "index")
+	p.function.merge(delta.Get("function"), "arguments")
 	return nil
-}
-
-func (p *chatPiece) complete() bool {
-	args := strings.TrimSpace(p.args.String())
-	return strings.HasSuffix(args, "}") && isObject(args)
 }
 
 // Either a finish reason or the closing event shows that the reply is whole,
@@ -227,7 +224,7 @@ func (r *chatReader) finish(closed bool) ([]string, error) {
 	case "content_filter":
 		r.stop = Refused
 	case "":
-		if !closed || slices.ContainsFunc(r.pieces, func(p *chatPiece) bool { return !p.complete() }) {
+		if !closed || slices.ContainsFunc(r.pieces, func(p *chatPiece) bool { return !isObject(p.args.String()) }) {
 			return nil, errCutShort
 		}
 		if r.pieces != nil {
@@ -240,7 +237,7 @@ func (r *chatReader) finish(closed bool) ([]string, error) {
 	var calls, details []string
 	for _, p := range r.pieces {
 		if c, ok := r.call(p.id, p.name, p.args.String()); ok {
-			calls = append(calls, chatCall(&p.opaque, c))
+			calls = append(calls, chatCall(&p.opaque, &p.function, c))
 		}
 	}
 	for _, d := range r.details {

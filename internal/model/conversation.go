@@ -22,17 +22,18 @@ type Conversation struct {
 	wire     wire
 	history  history
 	learnt   Learnt
-	reached  bool // the server has answered in this process
 	served   int  // the window that Ollama named
+	probed   bool // Ollama has been asked for it, and has taken a prompt since
 
 	calls   map[string]bool // the ID of every call so far
 	waiting int             // calls of the last turn that have no result yet
 	spelt   bool            // the last turn was not replayed, so its calls have portable IDs
 
-	size     int // bytes of text in the history
-	reported int // tokens in the history when the provider last counted
-	counted  int // size at that time
-	afforded int // the output that the next call can pay for; zero if unlimited
+	size     int     // bytes of text in the history
+	reported int     // tokens in the history when the provider last counted
+	counted  int     // size at that time
+	afforded int     // the output that the next call can pay for; zero if unlimited
+	billed   float64 // USD for the last turn
 }
 
 // NewConversation starts a conversation. Every request goes through client.
@@ -53,12 +54,14 @@ func (c *Conversation) Say(text string) {
 }
 
 // Heard appends a turn that Next returned, in this process or an earlier one.
+// To keep a turn after the history before it has changed, as in a compaction,
+// pass only its Text and Calls: its reasoning and usage belong to the old prefix.
 func (c *Conversation) Heard(t Turn) {
 	var entries []gjson.Result
 	if t.Model == c.endpoint.Name {
 		entries = gjson.Parse(canonical(t.Raw)).Array()
 		if c.learnt = t.Learnt; t.Learnt.Window > 0 {
-			c.endpoint.window.CompareAndSwap(0, int64(t.Learnt.Window))
+			c.endpoint.seen.window.CompareAndSwap(0, int64(t.Learnt.Window))
 		}
 	}
 	if c.spelt = len(entries) == 0; c.spelt {
@@ -74,7 +77,7 @@ func (c *Conversation) Heard(t Turn) {
 	c.wire.heard(&c.history, entries)
 
 	c.size += t.size()
-	c.waiting = len(t.Calls)
+	c.waiting, c.billed = len(t.Calls), t.Cost.USD
 	for _, call := range t.Calls {
 		c.calls[call.ID] = true
 	}
@@ -117,7 +120,7 @@ func (c *Conversation) Tokens() int {
 func (c *Conversation) Window() int { return cmp.Or(c.knownWindow(), defaultWindow) }
 
 func (c *Conversation) knownWindow() int {
-	return cmp.Or(int(c.endpoint.window.Load()), c.endpoint.Facts.Window)
+	return cmp.Or(int(c.endpoint.seen.window.Load()), c.endpoint.Facts.Window)
 }
 
 // limit is the output to ask for next, or zero to leave it to the server.
@@ -143,10 +146,13 @@ func (c *Conversation) Ceiling() Cost {
 
 // Afford lowers the next call's output limit until its Ceiling is within usd.
 // It reports false if that leaves too little to be of use. A model with no
-// known price cannot be held to a budget, and is always afforded.
+// known price is afforded while usd is more than its last turn was billed.
 func (c *Conversation) Afford(usd float64) bool {
 	c.afforded = 0
-	if ceiling := c.Ceiling(); ceiling.Unknown || ceiling.USD <= usd {
+	switch ceiling := c.Ceiling(); {
+	case ceiling.Unknown:
+		return usd > c.billed
+	case ceiling.USD <= usd:
 		return true
 	}
 	price, tokens := c.endpoint.Facts.Price, c.Tokens()

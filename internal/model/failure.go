@@ -39,7 +39,7 @@ func streamFailure(e gjson.Result) *failure {
 
 func (f *failure) Error() string {
 	words := f.body
-	for _, path := range []string{"error.message", "0.error.message", "message", "error", "detail"} {
+	for _, path := range []string{"error.metadata.raw", "metadata.raw", "error.message", "0.error.message", "message", "error", "detail"} {
 		if message := gjson.Get(f.body, path).Str; message != "" {
 			words = message
 			break

@@ -95,6 +95,15 @@ func (o *object) member(key string) *member {
 
 func (o *object) set(key, raw string) { o.member(key).raw = raw }
 
+// merge sets each member of v that is not null, but for one.
+func (o *object) merge(v gjson.Result, except string) {
+	for key, value := range v.ForEach {
+		if v.IsObject() && key.Str != except && value.Type != gjson.Null {
+			o.set(key.Str, value.Raw)
+		}
+	}
+}
+
 // extend appends to a string member.
 func (o *object) extend(key, more string) {
 	m := o.member(key)
@@ -132,3 +141,31 @@ func (o *object) String() string {
 	}
 	return b.String() + "}"
 }
+
+// A growing is the text of a JSON object that arrives in pieces. It follows the
+// braces, so that asking after each piece whether they have closed costs nothing.
+type growing struct {
+	strings.Builder
+	depth                   int
+	opened, quoted, escaped bool
+}
+
+func (g *growing) add(more string) {
+	g.WriteString(more)
+	for i := range len(more) {
+		switch b := more[i]; {
+		case g.escaped:
+			g.escaped = false
+		case b == '"':
+			g.quoted = !g.quoted
+		case g.quoted:
+			g.escaped = b == '\\'
+		case b == '{':
+			g.depth, g.opened = g.depth+1, true
+		case b == '}':
+			g.depth--
+		}
+	}
+}
+
+func (g *growing) closed() bool { return g.opened && g.depth == 0 }

@@ -27,8 +27,12 @@ type messagesWire struct {
 // The mark at the top level follows the end of the history by itself. The one
 // on the system prompt lets fresh contexts share it and the tools.
 func (*messagesWire) open(e *Endpoint, o Opening) string {
+	var eager string
+	if e.official { // or a long argument is held back until it is whole, which looks like a stall
+		eager = `,"eager_input_streaming":true`
+	}
 	return `{"model":` + quote(e.id) + `,"stream":true` + cacheMark + optional(`,"output_config":{"effort":`, e.Facts.Effort, "}") +
-		toolsMember(o.Tools, func(t Tool) string { return "{" + t.members("input_schema") + "}" }) +
+		toolsMember(o.Tools, func(t Tool) string { return "{" + t.members("input_schema") + eager + "}" }) +
 		optional(`,"system":[{"type":"text","text":`, o.System, cacheMark+"}]") + `,"messages":[`
 }
 

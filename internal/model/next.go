@@ -37,10 +37,14 @@ type Retry struct {
 	Attempt int           `json:"attempt"` // the one that failed, from 1
 	Wait    time.Duration `json:"wait"`
 	Cause   string        `json:"cause"`
+
+	// Cost is an estimate for a reply that began and then failed. No Turn includes it.
+	Cost Cost `json:"cost,omitzero"`
 }
 
 // Next asks for the model's next turn, and leaves the history as it is: pass
-// the turn to Heard. Its error matches ErrOverflow, or is an
+// the turn to Heard. The history must end with Say, Answer or a Paused turn.
+// Its error matches ErrOverflow, or is an
 // *event.BlockedError, ctx's error or the error of w.Retry.
 func (c *Conversation) Next(ctx context.Context, w Watch) (Turn, error) {
 	if c.waiting != 0 {
@@ -56,7 +60,8 @@ func (c *Conversation) Next(ctx context.Context, w Watch) (Turn, error) {
 		t, err := c.attempt(ctx, tries.limit, tries.stall, w.Text)
 		switch {
 		case err == nil:
-			c.reached = true
+			c.probed = true
+			c.endpoint.seen.answered.Store(true)
 			if err := c.truncated(t.Usage); err != nil {
 				return Turn{}, err
 			}
@@ -65,7 +70,7 @@ func (c *Conversation) Next(ctx context.Context, w Watch) (Turn, error) {
 			return Turn{}, ctx.Err()
 		}
 		retry, err := tries.after(err)
-		if err == nil && w.Retry != nil {
+		if retry.Cost = t.Cost; err == nil && w.Retry != nil {
 			err = w.Retry(retry)
 		}
 		if err != nil {
@@ -81,7 +86,7 @@ func (c *Conversation) Next(ctx context.Context, w Watch) (Turn, error) {
 
 func (c *Conversation) learnWindow(tokens int) {
 	c.learnt.Window = tokens
-	c.endpoint.window.Store(int64(tokens))
+	c.endpoint.seen.window.Store(int64(tokens))
 }
 
 // A retrier is the retry policy over the attempts at one turn.
@@ -119,10 +124,13 @@ func (r *retrier) after(err error) (Retry, error) {
 			return blocked(r.endpoint.remedy(f))
 		case asked > longestWait:
 			return blocked(fmt.Sprintf("try again in %v, as the provider asks, or choose another model", asked.Round(time.Second)))
+		case named && asked == 0:
+			retry.Wait = 0
 		case named:
-			retry.Wait = asked
+			retry.Wait = max(retry.Wait, asked)
 		}
-		if f.status == http.StatusInternalServerError && (r.attempts == 1 || retry.Cause == r.last) {
+		// A local server reports a request that its template cannot take as HTTP 500.
+		if f.status == http.StatusInternalServerError && !r.endpoint.official && (r.attempts == 1 || retry.Cause == r.last) {
 			r.hopeless++
 		}
 	case errors.Is(err, errTooLarge):
@@ -131,7 +139,7 @@ func (r *retrier) after(err error) (Retry, error) {
 		r.hopeless++
 		r.stall *= 2
 	case unreachable:
-		if !r.reached { // a server that has answered is worth waiting for
+		if !r.endpoint.seen.answered.Load() { // a server that has answered is worth waiting for
 			r.hopeless++
 		}
 		remedy = "check the address, the network and that the server is running"
@@ -147,9 +155,14 @@ func (r *retrier) after(err error) (Retry, error) {
 // shrink lowers the output limit after an overflow, and reports whether that
 // can help. The window and the prompt are zero where the provider named none.
 func (r *retrier) shrink(window, prompt int) bool {
+	named := window > 0 && prompt > 0
 	prompt = cmp.Or(prompt, r.Tokens())
 	room := window - prompt - prompt/16
-	if window == 0 || room >= r.limit { // the sizes are guesses, so close in on them
+	switch {
+	case r.limit == 0 && named && room >= minOutput: // the server's own limit is too high, so name one from now on
+		room = min(room, defaultOutput)
+		r.learnt.MaxOutput = room
+	case window == 0 || room >= r.limit: // the sizes are guesses, so close in on them
 		room = r.limit / 4
 	}
 	fits := room >= minOutput

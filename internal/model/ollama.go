@@ -21,11 +21,12 @@ const ollama = "ollama"
 func ollamaURL(host string) string {
 	host = strings.TrimSuffix(strings.TrimRight(host, "/"), "/v1")
 	if !strings.Contains(host, "://") {
-		name, port, err := net.SplitHostPort(host)
+		address, _, _ := strings.Cut(host, "/")
+		name, port, err := net.SplitHostPort(address)
 		if err != nil {
-			name, port = strings.Trim(host, "[]"), "11434"
+			name, port = strings.Trim(address, "[]"), "11434"
 		}
-		host = "http://" + net.JoinHostPort(cmp.Or(name, "127.0.0.1"), port)
+		host = "http://" + net.JoinHostPort(cmp.Or(name, "127.0.0.1"), port) + host[len(address):]
 	}
 	return host + "/v1"
 }
@@ -36,7 +37,7 @@ func (c *Conversation) fitOllama(ctx context.Context, patience time.Duration) er
 	if c.endpoint.provider != ollama {
 		return nil
 	}
-	if !c.reached {
+	if !c.probed {
 		if c.served = c.ollamaWindow(ctx, patience); c.served > 0 {
 			c.learnWindow(min(c.served, cmp.Or(c.endpoint.Facts.Window, c.served)))
 		}

@@ -96,8 +96,8 @@ func (r *responsesReader) event(e gjson.Result) (bool, error) {
 			r.stop = Finished
 		}
 		r.usage = openAIUsage(response.Get("usage"), "input_tokens", "output_tokens")
-		if r.items == nil {
-			r.items = response.Get("output").Array()
+		if output := response.Get("output").Array(); len(output) > len(r.items) { // some servers announce only some items
+			r.items = output
 		}
 		return true, nil
 	}

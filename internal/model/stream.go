@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -20,10 +21,10 @@ var (
 	errCutShort = errors.New("the reply broke off")
 	errGarbled  = errors.New("the reply was garbled")
 	errStalled  = errors.New("the server was silent")
-	errTooLarge = fmt.Errorf("the reply is larger than %d MiB or has more than %d calls", maxReply>>20, maxCalls)
+	errTooLarge = fmt.Errorf("the reply exceeds %d MiB, 32 MiB in one line, or %d calls", maxReply>>20, maxCalls)
 )
 
-// attempt makes one request and reads its reply.
+// attempt makes one request and reads its reply. With an error, the turn holds only a cost.
 func (c *Conversation) attempt(ctx context.Context, limit int, stall time.Duration, show func(string)) (t Turn, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -54,30 +55,46 @@ func (c *Conversation) attempt(ctx context.Context, limit int, stall time.Durati
 // assemble reads a stream of server-sent events into a turn.
 func (c *Conversation) assemble(res *http.Response, show func(string)) (Turn, error) {
 	d := &draft{stop: Unknown, show: show, earlier: c.calls}
-	r := c.wire.reader(d)
-	closed, err := feed(r, ssestream.NewDecoder(res))
+	raw, err := d.read(c.wire.reader(d), ssestream.NewDecoder(res))
+	t := Turn{Text: d.text.String(), Thinking: d.thinking.String(), Calls: d.calls, Stop: d.stop, Usage: d.usage, Raw: raw, Model: c.endpoint.Name, Learnt: c.learnt}
+	written := (t.size() + len(t.Thinking)) / 3
 	if err != nil {
-		return Turn{}, err
-	}
-	entries, err := r.finish(closed)
-	if err != nil {
-		return Turn{}, err
-	}
-	t := Turn{Text: d.text.String(), Thinking: d.thinking.String(), Calls: d.calls, Stop: d.stop, Usage: d.usage, Model: c.endpoint.Name, Learnt: c.learnt}
-	if t.Raw = json.RawMessage(canonical([]byte(array(entries)))); len(t.Raw) == 0 {
-		return Turn{}, errGarbled
+		if d.events == 0 {
+			return Turn{}, err
+		}
+		t.Usage.Output = max(t.Usage.Output, written, d.events) // most events hold a token or more
 	}
 	if t.Usage.Prompt() == 0 {
-		t.Usage = Usage{Input: c.Tokens(), Output: cmp.Or(t.Usage.Output, (t.size()+len(t.Thinking))/3), Estimated: true}
+		t.Usage = Usage{Input: c.Tokens(), Output: cmp.Or(t.Usage.Output, written), Estimated: true}
 	}
 	if t.Cost = c.endpoint.Facts.Price.of(t.Usage); d.billed != nil && c.endpoint.provider == "openrouter" {
 		t.Cost = *d.billed
 	}
+	if err != nil {
+		return Turn{Cost: t.Cost}, err
+	}
 	return t, nil
 }
 
+// read fills d through r, and returns the reply's history entries.
+func (d *draft) read(r reader, events ssestream.Decoder) (json.RawMessage, error) {
+	closed, err := d.feed(r, events)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := r.finish(closed)
+	if err != nil {
+		return nil, err
+	}
+	raw := canonical([]byte(array(entries)))
+	if raw == "" {
+		return nil, errGarbled
+	}
+	return []byte(raw), nil
+}
+
 // feed hands events to r until one closes the stream, or the stream ends.
-func feed(r reader, events ssestream.Decoder) (closed bool, err error) {
+func (d *draft) feed(r reader, events ssestream.Decoder) (closed bool, err error) {
 	for !closed && events.Next() {
 		data := valid(strings.TrimSpace(string(events.Event().Data)))
 		e := gjson.Parse(data)
@@ -94,8 +111,12 @@ func feed(r reader, events ssestream.Decoder) (closed bool, err error) {
 		if closed, err = r.event(e); err != nil {
 			return false, err
 		}
+		d.events++
 	}
-	if err := events.Err(); err != nil && !closed {
+	switch err := events.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return false, errTooLarge
+	case err != nil:
 		return false, fmt.Errorf("%w: %w", errCutShort, err)
 	}
 	return closed, nil

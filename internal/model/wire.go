@@ -117,6 +117,7 @@ type draft struct {
 	calls          []Call
 	stop           Stop
 	usage          Usage
+	events         int
 	billed         *Cost // where the provider names the cost itself
 
 	show    func(delta string)
