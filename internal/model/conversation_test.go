@@ -124,7 +124,7 @@ func TestOddArgumentsReplay(t *testing.T) {
 
 func TestMissingAndRepeatedIDsAreMinted(t *testing.T) {
 	onEachWire(t, func(r *rig) {
-		stream := r.scripted(calls(3))
+		stream := recorded(r, r.wire, calls(3))
 		for _, prefix := range []string{"call", "toolu"} {
 			stream = strings.NewReplacer(prefix+"_1_0_0", "", prefix+"_1_0_1", "same", prefix+"_1_0_2", "same").Replace(stream)
 		}
@@ -174,17 +174,6 @@ func TestImagesInResults(t *testing.T) {
 	})
 }
 
-func TestUnansweredCallIsNeverSent(t *testing.T) {
-	onEachWire(t, func(r *rig) {
-		r.play(calls(1))
-		c := r.start()
-		c.Heard(r.turn(c))
-		if _, err := r.next(c); err == nil || len(r.Requests("")) != 1 {
-			r.Errorf("error %v after %d requests", err, len(r.Requests("")))
-		}
-	})
-}
-
 func TestNoToolsAndEffort(t *testing.T) {
 	onEachWire(t, func(r *rig) {
 		r.facts.Effort = "high"
@@ -196,5 +185,45 @@ func TestNoToolsAndEffort(t *testing.T) {
 		equal(r, "effort", gjson.Get(body, path).Str, "high")
 		equal(r, "cache key", len(gjson.Get(body, "prompt_cache_key").Str), map[model.Wire]int{model.Responses: 64}[r.wire])
 		lacks(r, body, `"tools"`, `"system"`, `"instructions"`)
+	})
+}
+
+func TestUnknownEndingIsNoSuccess(t *testing.T) {
+	onEachWire(t, func(r *rig) {
+		stream := recorded(r, r.wire, script.Move{Calls: calls(1).Calls, Ending: script.OutputLimit})
+		r.reply(document(200, strings.NewReplacer(`"max_tokens"`, `"novel"`, `"max_output_tokens"`, `"novel"`, `"length"`, `"novel"`).Replace(stream)))
+		turn := r.turn(r.start())
+		equal(r, "stop", turn.Stop, model.Unknown)
+		lacks(r, r.replay(turn), "echo")
+	})
+}
+
+// A process dies during the second of three calls. The next one answers for all three.
+func TestResumeAmidCalls(t *testing.T) {
+	onEachWire(t, func(r *rig) {
+		r.play(calls(3), script.Say("Done."))
+		turn := r.turn(r.start())
+		c := r.start()
+		c.Heard(turn)
+		for i, text := range []string{"done", "outcome unknown", "not run"} {
+			if _, err := r.next(c); err == nil {
+				r.Fatalf("a request went out with %d results", i)
+			}
+			c.Answer(model.Result{Call: turn.Calls[i].ID, Text: text, Failed: i > 0})
+		}
+		c.Say("You were interrupted.")
+		equal(r, "text", r.turn(c).Text, "Done.")
+		equal(r, "results", strings.Join(r.Last("m").Results, ", "), "done, outcome unknown, not run")
+		equal(r, "failures", strings.Count(r.sent().body, `"is_error":true`), map[model.Wire]int{model.Messages: 2}[r.wire])
+		equal(r, "sealed reasoning", strings.Count(r.sent().body, "seal+0/=="), 1)
+	})
+}
+
+func TestLongLines(t *testing.T) {
+	onEachWire(t, func(r *rig) {
+		move := script.Bash(prose(50_000))
+		r.play(move, script.Say("Done."))
+		r.replay(r.turn(r.start()))
+		equal(r, "result is whole", r.Last("m").Results[0] == "ran "+move.Calls[0].Args, true)
 	})
 }

@@ -35,12 +35,13 @@ var opening = model.Opening{
 type rig struct {
 	*testing.T
 	*script.Server
-	wire   model.Wire
-	name   string
-	facts  model.Facts
-	client *http.Client
-	dials  atomic.Int32
-	down   atomic.Bool
+	wire     model.Wire
+	name     string
+	facts    model.Facts
+	official bool // no variable names a base URL; the request still goes to the rig
+	client   *http.Client
+	dials    atomic.Int32
+	down     atomic.Bool
 
 	mu       sync.Mutex
 	queue    []http.HandlerFunc
@@ -70,7 +71,7 @@ func on(t *testing.T, wire model.Wire, test func(*rig)) {
 		server := &http.Server{Handler: http.HandlerFunc(r.serve)}
 		go func() { _ = server.Serve(pipes) }()
 		defer server.Close()
-		r.client = &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+		dial := func(context.Context, string, string) (net.Conn, error) {
 			if r.down.Load() {
 				return nil, errors.New("connection refused")
 			}
@@ -78,7 +79,8 @@ func on(t *testing.T, wire model.Wire, test func(*rig)) {
 			near, far := net.Pipe()
 			pipes.conns <- far
 			return near, nil
-		}}}
+		}
+		r.client = &http.Client{Transport: &http.Transport{DialContext: dial, DialTLSContext: dial}}
 		r.play(script.Say("fine"))
 		test(r)
 		if v := r.Violations(); v != nil {
@@ -148,16 +150,27 @@ func document(status int, body string, header ...string) http.HandlerFunc {
 	}
 }
 
-// scripted returns the stream with which the scripted model plays a move.
-func (r *rig) scripted(m script.Move) string {
+// recorded returns the stream with which the scripted model plays a move.
+func recorded(t testing.TB, wire model.Wire, m script.Move) string {
+	t.Helper()
 	s, w := script.New(), httptest.NewRecorder()
 	s.Script("m", script.Context{m})
-	r.reply(func(out http.ResponseWriter, req *http.Request) {
-		s.ServeHTTP(w, req)
-		_, _ = out.Write(w.Body.Bytes())
-	})
-	r.turn(r.start())
+	c := model.NewConversation(resolve(t, providers[wire]+"/m", "http://model.test", model.Facts{}), &http.Client{Transport: recorder{s, w}}, opening)
+	c.Say("Go.")
+	if _, err := c.Next(t.Context(), model.Watch{}); err != nil {
+		t.Fatal(err)
+	}
 	return w.Body.String()
+}
+
+type recorder struct {
+	http.Handler
+	reply *httptest.ResponseRecorder
+}
+
+func (r recorder) RoundTrip(req *http.Request) (*http.Response, error) {
+	r.ServeHTTP(r.reply, req)
+	return r.reply.Result(), nil
 }
 
 func resolve(t testing.TB, name, url string, facts model.Facts) model.Endpoint {
@@ -174,7 +187,12 @@ func resolve(t testing.TB, name, url string, facts model.Facts) model.Endpoint {
 	return e
 }
 
-func (r *rig) endpoint() model.Endpoint { return resolve(r, r.name, "http://model.test/v1", r.facts) }
+func (r *rig) endpoint() model.Endpoint {
+	if r.official {
+		return resolve(r, r.name, "", r.facts)
+	}
+	return resolve(r, r.name, "http://model.test/v1", r.facts)
+}
 
 // start begins a conversation, as a new process would.
 func (r *rig) start() *model.Conversation {
