@@ -67,8 +67,10 @@ func Sweep(places config.Places, run event.RunID) error {
 	return nil
 }
 
+// scratch has a short name because a cage's TMPDIR may lie in it, and the path
+// of a socket there cannot pass 107 bytes.
 func scratch(places config.Places, run event.RunID) string {
-	return filepath.Join(places.State, "scratch", string(run))
+	return filepath.Join(places.State, "scratch", memoName(string(run))[:12])
 }
 
 // Getenv returns a lookup in environ.

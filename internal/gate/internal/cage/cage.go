@@ -18,7 +18,7 @@ import (
 	"sync"
 
 	"pawl/internal/event"
-	"pawl/internal/gate/internal/cage/supervisor"
+	"pawl/internal/gate/internal/supervisor"
 )
 
 // These are defined beside the code that acts on them.
@@ -110,7 +110,10 @@ func validate(s Spec) error {
 }
 
 func open(ctx context.Context, s Spec, way supervisor.Way) (_ *Cage, err error) {
-	if err := errors.Join(ctx.Err(), claim(s.Scratch)); err != nil {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := claim(s.Scratch); err != nil {
 		return nil, err
 	}
 	c := &Cage{scratch: s.Scratch}

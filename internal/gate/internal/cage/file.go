@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"math"
 
-	"pawl/internal/gate/internal/cage/supervisor"
+	"pawl/internal/gate/internal/supervisor"
 )
 
 // The methods here have a command's authority, except that they refuse /proc.

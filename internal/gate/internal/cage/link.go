@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"pawl/internal/gate/internal/cage/supervisor"
+	"pawl/internal/gate/internal/supervisor"
 )
 
 var errClosed = fmt.Errorf("the cage has ended: %w", fs.ErrClosed)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net"
 
-	"pawl/internal/gate/internal/cage/supervisor"
+	"pawl/internal/gate/internal/supervisor"
 )
 
 // Listen returns a listener that commands reach at 127.0.0.1:port, or for port

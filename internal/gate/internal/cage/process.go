@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"pawl/internal/gate/internal/cage/supervisor"
+	"pawl/internal/gate/internal/supervisor"
 )
 
 // killed is the exit code after SIGKILL.

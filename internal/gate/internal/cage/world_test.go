@@ -3,14 +3,19 @@
 package cage
 
 import (
+	"errors"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"pawl/internal/event"
+	"pawl/internal/gate/internal/gatetest"
 )
 
 // A kind is a back end on some kernel.
@@ -23,7 +28,7 @@ type kind struct {
 var (
 	mounting    = []kind{{"namespaces", Namespaces, 0}, {"namespaces-abi4", Namespaces, 4}}
 	landlocking = []kind{{"landlock", Landlock, 0}, {"landlock-abi4", Landlock, 4}}
-	every       = append(mounting[:2:2], landlocking...)
+	every       = slices.Concat(mounting, landlocking)
 )
 
 // A world is a home, a workspace, a state folder and a bystander's folder.
@@ -67,20 +72,19 @@ func each(t *testing.T, kinds []kind, test func(w *world)) {
 	}
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = gatetest.Must
 
-// lack skips a test for want of something that CI has to provide.
-func lack(t testing.TB, what ...any) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatal(what...)
+// eachPlace is each for every kind, in and out of the folder that the cage hides.
+func eachPlace(t *testing.T, test func(w *world)) {
+	t.Parallel()
+	for _, k := range every {
+		for _, base := range []string{"/var/tmp", "/tmp"} {
+			t.Run(k.name+base, func(t *testing.T) {
+				t.Parallel()
+				test(newWorld(t, k, base))
+			})
+		}
 	}
-	t.Skip(what...)
 }
 
 func (w *world) need(program string) {
@@ -90,8 +94,10 @@ func (w *world) need(program string) {
 			return
 		}
 	}
-	lack(w, program, "is not installed")
+	gatetest.Lack(w, program, "is not installed")
 }
+
+func (w *world) mounts() bool { return w.spec.Backend == Namespaces }
 
 func (w *world) at(name string) string { return filepath.Join(w.root, name) }
 
@@ -132,8 +138,8 @@ func (w *world) lacks(name string) {
 func (w *world) open() {
 	w.Helper()
 	c, err := Open(w.Context(), w.spec)
-	if isBlocked(err) {
-		lack(w, err)
+	if errors.As(err, new(*event.BlockedError)) {
+		gatetest.Lack(w, err)
 	}
 	must(w, err)
 	w.Cage = c
@@ -141,23 +147,32 @@ func (w *world) open() {
 }
 
 // host runs a script in the workspace, outside any cage.
-func (w *world) host(script string) {
+func (w *world) host(script string) string {
 	w.Helper()
 	cmd := exec.Command("bash", "-ec", script)
 	cmd.Dir, cmd.Env = w.spec.Workspace, w.spec.Env
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		w.Fatalf("%s: %v\n%s", script, err, out)
 	}
+	return strings.TrimSpace(string(out))
+}
+
+// pipe returns a pipe whose reader gives up in the end. The caller closes the writer.
+func (w *world) pipe() (reader, writer *os.File) {
+	w.Helper()
+	reader, writer, err := os.Pipe()
+	must(w, err)
+	w.Cleanup(func() { reader.Close() })
+	must(w, reader.SetReadDeadline(time.Now().Add(30*time.Second)))
+	return reader, writer
 }
 
 // start returns a script's output, which ends when all its processes have.
 func (w *world) start(script string) (*Process, *os.File) {
 	w.Helper()
-	r, pipe, err := os.Pipe()
-	must(w, err)
+	r, pipe := w.pipe()
 	defer pipe.Close()
-	w.Cleanup(func() { r.Close() })
-	must(w, r.SetReadDeadline(time.Now().Add(time.Minute)))
 	const prelude = `probe() { "$SELF" ` + actFlag + ` "$@"; }; `
 	p, err := w.Start(Command{Argv: []string{"bash", "-ec", prelude + script}, Stdout: pipe, Stderr: pipe})
 	must(w, err)
@@ -222,7 +237,8 @@ next:
 }
 
 var (
-	forbidden  = []syscall.Errno{syscall.EACCES, syscall.EPERM}
-	unwritable = []syscall.Errno{syscall.EACCES, syscall.EROFS, syscall.EBUSY, syscall.EXDEV}
-	unreadable = []syscall.Errno{syscall.EACCES, syscall.ENOENT}
+	forbidden   = []syscall.Errno{syscall.EACCES, syscall.EPERM}
+	unwritable  = []syscall.Errno{syscall.EACCES, syscall.EROFS, syscall.EBUSY, syscall.EXDEV}
+	unreachable = []syscall.Errno{syscall.ECONNREFUSED, syscall.EACCES, syscall.ENOENT, syscall.EPERM}
+	unreadable  = []syscall.Errno{syscall.EACCES, syscall.ENOENT}
 )

@@ -14,10 +14,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// copyWorkspace fills the view folder where no overlay is to be had.
-func (p *plan) copyWorkspace() error {
+// copyWorkspace makes the folder view, where no overlay is to be had.
+func (p *plan) copyWorkspace(view string) error {
 	p.site.Protections.Overlay = false
-	view, displaced := p.scratch(viewFolder), p.setup.Way == Subreaper
+	displaced := p.setup.Way == Subreaper
 	if err := os.MkdirAll(view, 0o700); err != nil {
 		return err
 	}
@@ -37,6 +37,19 @@ func (p *plan) copyWorkspace() error {
 		return fmt.Errorf("copy the workspace: %w", err)
 	}
 	return nil
+}
+
+// linkSurroundings gives a copy of the workspace that lies at its own path
+// beneath root the neighbours of the original, so that "../library" leads there.
+func (p *plan) linkSurroundings(root string) {
+	const crowd = 1000 // entries, beyond which a folder is hardly part of a project
+	for folder := filepath.Dir(p.Workspace); folder != "/" && !slices.Contains(p.hidden, folder); folder = filepath.Dir(folder) {
+		if entries, _ := names(folder); len(entries) <= crowd {
+			for _, name := range entries {
+				_ = os.Symlink(filepath.Join(folder, name), filepath.Join(root, folder, name)) // the trail to the copy is there already
+			}
+		}
+	}
 }
 
 func (p *plan) leadsToRevealed(path string) bool {

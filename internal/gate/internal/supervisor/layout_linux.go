@@ -136,7 +136,7 @@ func (l *layout) addWorkspace() error {
 		l.holes = append(l.holes, l.Workspace)
 		return unix.Chmod(upper, st.Mode&0o7777)
 	}
-	if err := l.copyWorkspace(); err != nil {
+	if err := l.copyWorkspace(upper); err != nil {
 		return err
 	}
 	return l.addHole(l.Workspace, upper, hostLayer)

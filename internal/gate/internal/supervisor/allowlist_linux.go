@@ -29,10 +29,11 @@ func buildAllowList(p *plan) (*allowList, error) {
 		return nil, unavailable(errors.New("it cannot protect pawl's state, which lies inside the workspace"))
 	}
 	if p.View {
-		if err := p.copyWorkspace(); err != nil {
+		p.site.Dir = p.scratch(viewFolder, p.Workspace)
+		if err := p.copyWorkspace(p.site.Dir); err != nil {
 			return nil, err
 		}
-		p.site.Dir = p.scratch(viewFolder)
+		p.linkSurroundings(p.scratch(viewFolder))
 	}
 	p.setTemp(p.scratch(TempFolder))
 	p.writable = append([]string{p.site.Dir, p.site.Temp, resolve("/dev/shm")}, p.Write...)
