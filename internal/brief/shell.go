@@ -10,8 +10,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxCommand is half of what Linux allows in one argument.
-const maxCommand = 64 << 10
+// MaxCommand is the length of the longest command: half of what Linux allows in one argument.
+const MaxCommand = 64 << 10
 
 // ValidateCommand says why command cannot be a check or a setup step, if it
 // cannot.
@@ -21,7 +21,7 @@ func ValidateCommand(command string) error {
 }
 
 func parse(command string) (*syntax.File, error) {
-	if len(command) > maxCommand {
+	if len(command) > MaxCommand {
 		return nil, errors.New("the command is longer than 64 KB; put it in a script")
 	}
 	if strings.ContainsRune(command, 0) {

@@ -1,0 +1,81 @@
+package agent
+
+import (
+	"fmt"
+	"time"
+
+	"pawl/internal/event"
+	"pawl/internal/journal"
+	"pawl/internal/model"
+	"pawl/internal/text"
+)
+
+const diagnose = `
+[pawl: several actions in a row have failed, or only repeated an earlier result. Stop and diagnose: say what you expected, what happened, and which assumption was wrong. Then try something different. A few more like these will end your role.]`
+
+// A stint is a stretch of work that is renewed only if it shows progress.
+type stint struct {
+	number, steps int
+	began         time.Time
+	progress      bool
+}
+
+func (p *Player) stintOver() bool {
+	return p.stint.steps >= p.Limits.StintSteps || time.Since(p.stint.began) >= p.Limits.StintTime
+}
+
+func (p *Player) step() {
+	if p.stintOver() && p.stint.progress && p.stint.number < p.Limits.Stints {
+		p.stint = stint{number: p.stint.number + 1, began: time.Now()}
+	}
+	p.steps++
+	p.stint.steps++
+}
+
+func (p *Player) withinLimits() error {
+	switch limits := p.Limits; {
+	case p.futile >= 2*limits.Failures:
+		return &Stop{Reason: fmt.Sprintf("%d actions in a row failed or repeated themselves", p.futile)}
+	case limits.MaxSteps > 0 && p.steps >= limits.MaxSteps:
+		return &Stop{Reason: "it reached the limit of " + text.Count(limits.MaxSteps, "step"), Limit: true}
+	case limits.MaxSteps > 0, !p.stintOver():
+		return nil
+	case !p.stint.progress:
+		return &Stop{Reason: fmt.Sprintf("a stint of %s showed no progress", text.Count(p.stint.steps, "step")), Limit: true}
+	case p.stint.number >= limits.Stints:
+		return &Stop{Reason: fmt.Sprintf("it used all %s, in %s", text.Count(limits.Stints, "stint"), text.Count(p.steps, "step")), Limit: true}
+	default:
+		return nil
+	}
+}
+
+// Spending is what models have been asked for.
+type Spending struct {
+	Steps int         `json:"steps"`
+	Usage model.Usage `json:"usage"`
+	Cost  model.Cost  `json:"cost"`
+}
+
+// Add counts one turn.
+func (s *Spending) Add(turn model.Turn) {
+	s.Steps, s.Usage, s.Cost = s.Steps+1, s.Usage.Add(turn.Usage), s.Cost.Add(turn.Cost)
+}
+
+// Spent returns the spending of the turns that q selects.
+func Spent(j *journal.Journal, q journal.Query) (s Spending, err error) {
+	facts := event.Reader{}
+	event.Reads[Heard](facts)
+	err = j.Replay(q, facts, func(_ event.Event, fact event.Fact) error {
+		s.Add(model.Turn(fact.(Heard)))
+		return nil
+	})
+	return s, err
+}
+
+// A Purse is the one budget of all the roles of a run.
+type Purse struct {
+	Spending
+	Max float64 // USD, or zero for no limit
+}
+
+func (p *Purse) afford(c *model.Conversation) bool { return p.Max == 0 || c.Afford(p.Max-p.Cost.USD) }

@@ -1,0 +1,108 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/model"
+	"pawl/internal/tree"
+)
+
+// A memory is the fold of a transcript.
+type memory struct {
+	conversation *model.Conversation
+	pending      []model.Call // of the last turn, without a result
+	silent       *model.Turn  // the last turn, if it called nothing and has no reply
+	replayed     bool         // the last turn came from the journal
+	begun        bool         // the first pending call had started an effect in an earlier process
+	void         bool         // the pending calls follow one that was cut off
+	mail         event.ID
+
+	steps, nudges, futile int
+	stint                 stint
+	marks                 map[string]bool
+	results               map[tree.Hash]bool // of each call with its text, since the source last changed
+
+	recent      []string // the last steps in brief, for a compaction
+	compactions int      // since the last turn
+}
+
+func (p *Player) replay() error {
+	p.marks, p.results, p.stint = map[string]bool{}, map[tree.Hash]bool{}, stint{number: 1, began: time.Now()}
+	facts := Transcript()
+	event.Reads[gate.Intent](facts)
+	return p.Thread.Journal().Replay(p.Thread.Past(), facts, func(_ event.Event, fact event.Fact) error {
+		if intent, ok := fact.(gate.Intent); ok {
+			p.begun = p.begun || len(p.pending) > 0 && intent.Effect != gate.Restore
+			return nil
+		}
+		p.apply(fact)
+		p.replayed = true
+		return nil
+	})
+}
+
+func (p *Player) apply(fact event.Fact) {
+	switch fact := fact.(type) {
+	case Opened:
+		p.conversation = model.NewConversation(p.Endpoint, p.Client, fact.Opening)
+		p.conversation.Say(fact.Text)
+		clear(p.results) // What it has forgotten, it may look up again.
+		if fact.Compacted > 0 {
+			p.compactions++
+		}
+	case Said:
+		p.conversation.Say(fact.Text)
+		if p.silent, p.mail = nil, max(p.mail, fact.Mail); fact.Nudge {
+			p.nudges++
+		}
+	case Heard:
+		turn := model.Turn(fact)
+		p.conversation.Heard(turn)
+		p.pending, p.silent, p.replayed, p.void, p.compactions = turn.Calls, &turn, false, false, 0
+		if len(turn.Calls) > 0 {
+			p.silent, p.nudges = nil, 0
+		}
+		p.step()
+		p.remember("You said", turn.Text)
+	case Answered:
+		p.conversation.Answer(fact.Result)
+		p.weigh(p.pending[0], fact)
+		p.pending, p.begun, p.void = p.pending[1:], false, fact.Cut
+	}
+}
+
+func (p *Player) weigh(call model.Call, a Answered) {
+	if p.futile++; !a.Futile {
+		p.futile = 0
+	}
+	if a.Changed {
+		clear(p.results)
+	}
+	p.results[outcome(call, a.Text)] = true
+	for _, mark := range a.Marks {
+		p.marks[mark] = true
+	}
+	p.stint.progress = p.stint.progress || a.Changed || len(a.Marks) > 0
+	p.remember("You called "+call.Name, call.Args)
+	p.remember("Result", a.Text)
+}
+
+func outcome(call model.Call, result string) tree.Hash {
+	return tree.Sum([]byte(call.Name + "\x00" + call.Args + "\x00" + strings.TrimSuffix(result, diagnose)))
+}
+
+func (p *Player) repeats(call model.Call, result string) bool {
+	return p.results[outcome(call, result)]
+}
+
+// fresh returns the marks that are new to this role.
+func (p *Player) fresh(marks []string) []string {
+	for i, mark := range marks {
+		marks[i] = p.Secrets.String(mark)
+	}
+	return slices.DeleteFunc(marks, func(mark string) bool { return p.marks[mark] })
+}

@@ -1,0 +1,139 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"pawl/internal/brief"
+	"pawl/internal/tree"
+	"pawl/internal/workspace"
+)
+
+// A Plan says what a matrix must show.
+type Plan struct {
+	Brief brief.Brief
+	Phase brief.Phase
+	// Promised means that the brief describes a change that someone set out to
+	// make. Then there must be one, and a fix or a feature must have been red.
+	Promised bool
+}
+
+// An exam is the making of one matrix.
+type exam struct {
+	*bench
+	Plan
+	matrix  Matrix
+	changes []tree.Change
+	inline  []tree.Change
+	proven  map[string]bool // tests of a command whose canary was caught
+	asked   map[string]bool // the subjects of questions
+}
+
+// A subject is one check under examination.
+type subject struct {
+	brief.Check
+	*exam
+	result *Result
+	final  *trial
+}
+
+// Examine runs the plan's checks afresh on the source as it is, and applies
+// every rule. No role may be at work in the workspace.
+func (c *Checker) Examine(ctx context.Context, plan Plan) (_ Matrix, err error) {
+	x := &exam{bench: c.bench(plan.Brief.Setup), Plan: plan, changes: c.workspace.Changes(), proven: map[string]bool{}, asked: map[string]bool{}}
+	defer func() { err = errors.Join(err, x.close()) }()
+	x.inline = withInlineTests(c.workspace, x.changes)
+	x.matrix = Matrix{Source: c.workspace.Fingerprint(nil), Changed: workspace.Paths(x.changes)}
+	x.matrix.Tests = slices.DeleteFunc(slices.Clone(x.matrix.Changed), func(p tree.Path) bool { return !isTest(p) })
+
+	var subjects []*subject
+	for _, check := range plan.Brief.Checks {
+		if check.Phase == plan.Phase {
+			s := &subject{Check: check, exam: x, result: &Result{Check: check.ID}}
+			if err := s.examine(ctx); err != nil {
+				return Matrix{}, err
+			}
+			subjects = append(subjects, s)
+		}
+	}
+	if plan.Phase == brief.PreRelease {
+		if err := x.demandChange(ctx, subjects); err != nil {
+			return Matrix{}, err
+		}
+		x.hintAtLiterals(subjects)
+	}
+	for _, s := range subjects {
+		x.matrix.Results = append(x.matrix.Results, *s.result)
+	}
+	return x.matrix, nil
+}
+
+func (s *subject) examine(ctx context.Context) (err error) {
+	if s.Needs != "" {
+		s.block("It needs a person with a %s: attest it, or waive it.", s.Needs)
+		s.result.Actual = "not run"
+		return nil
+	}
+	if s.final, err = s.afresh(ctx, s.receipt(Final, s.Run, nil), nil); err != nil {
+		return err
+	}
+	s.result.Status, s.result.Actual, s.result.Receipts = Pass, s.final.String(), []Receipt{s.final.Receipt}
+	rules := []func(context.Context) error{s.mustPass}
+	if s.Check.Phase == brief.PreRelease && s.Required {
+		rules = append(rules, s.mustKeepTests, s.mustBeAbleToFail)
+	}
+	for _, rule := range rules {
+		if err := rule(ctx); err != nil || s.result.Status != Pass {
+			return err
+		}
+	}
+	return nil
+}
+
+// on returns the check's result on a tree, and adds its receipt to the evidence.
+func (s *subject) on(ctx context.Context, name Tree, patch workspace.Patch) (*trial, error) {
+	t, err := s.try(ctx, name, s.Run, patch)
+	if err == nil {
+		s.cite(t)
+	}
+	return t, err
+}
+
+func (s *subject) cite(t *trial) {
+	if !slices.ContainsFunc(s.result.Receipts, func(r Receipt) bool { return r.Key == t.Key }) {
+		s.result.Receipts = append(s.result.Receipts, t.Receipt)
+	}
+}
+
+func (s *subject) baseline(ctx context.Context) (*trial, error) {
+	return s.on(ctx, Baseline, revert(s.changes, everything))
+}
+
+// fail records a defect. That of an optional check is only a note.
+func (s *subject) fail(d Defect) {
+	d.Check, s.result.Status = s.ID, Fail
+	if s.Required {
+		s.matrix.Defects = append(s.matrix.Defects, d)
+	} else {
+		s.note("Optional check: %s", d.Issue)
+	}
+}
+
+func (s *subject) block(format string, args ...any) {
+	s.result.Status, s.result.Blocker = Blocked, fmt.Sprintf(format, args...)
+	if !s.Required {
+		s.note("Optional check %s did not run. %s", s.ID, s.result.Blocker)
+	}
+}
+
+func (x *exam) note(format string, args ...any) { add(&x.matrix.Notes, format, args) }
+
+func (x *exam) remark(format string, args ...any) { add(&x.matrix.Remarks, format, args) }
+
+func add(list *[]string, format string, args []any) {
+	if line := fmt.Sprintf(format, args...); !slices.Contains(*list, line) {
+		*list = append(*list, line)
+	}
+}

@@ -1,0 +1,94 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"pawl/internal/brief"
+	"pawl/internal/runner"
+)
+
+// demandChange requires that there is a change, and for a fix or a feature that
+// some required check fails without it.
+func (x *exam) demandChange(ctx context.Context, subjects []*subject) error {
+	if len(x.changes) == 0 {
+		if x.Promised {
+			x.matrix.Defects = append(x.matrix.Defects, Defect{
+				Rule: NoChange, Issue: "No source file has changed.", Remedy: "Make the change, or say why it cannot be made.",
+			})
+		} else {
+			x.note("Nothing differs from the base, so only the checks themselves were judged.")
+		}
+		return nil
+	}
+	subjects = slices.DeleteFunc(slices.Clone(subjects), func(s *subject) bool { return !s.Required })
+	unsettled := slices.ContainsFunc(subjects, func(s *subject) bool { return s.Needs == "" && s.result.Status != Pass })
+	if !x.Promised || unsettled || x.Brief.Change != brief.Fix && x.Brief.Change != brief.Feature {
+		return nil
+	}
+	var weak *subject
+	for _, s := range subjects {
+		if s.Needs != "" {
+			continue
+		}
+		red, err := s.red(ctx)
+		if s.result.Red = red; err != nil || red != nil && red.By == ByAssertion {
+			return err
+		}
+		if red != nil && weak == nil {
+			weak = s
+		}
+	}
+	switch {
+	case weak != nil:
+		x.remark("Without the change %s is red by %v, which is weaker than a failed assertion.", weak.ID, weak.result.Red)
+	case slices.ContainsFunc(subjects, func(s *subject) bool { return s.Needs != "" }):
+		x.note("No automated check fails without the change: only a person's check can show it.")
+	case slices.ContainsFunc(subjects, (*subject).addsInlineTests):
+		x.note("New tests inside source files pass, but were not shown to fail without the change.")
+	default:
+		x.matrix.Defects = append(x.matrix.Defects, Defect{
+			Rule: NeverRed, Issue: "Every required check also passes without the change, so none of them tests it.",
+			Remedy: "Add a test, run by one of the checks, that fails on the old source and passes on the new.",
+		})
+	}
+	return nil
+}
+
+// red returns how the check fails on the old source with the final tests, or nil.
+func (s *subject) red(ctx context.Context) (*Red, error) {
+	patch, err := s.newTests(s.final)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.on(ctx, NewTests, patch)
+	if err != nil || t.passes(s.KnownFailures) {
+		return nil, err
+	}
+	failing := t.report.Unexcused(s.KnownFailures)
+	red := &Red{By: ByExitStatus}
+	if sound := slices.DeleteFunc(slices.Clone(failing), func(t runner.Test) bool { return t.Broken }); len(sound) > 0 {
+		red.By, failing = ByAssertion, sound
+	} else if len(failing) > 0 {
+		red.By = ByError
+	}
+	red.Tests = ids(failing[:min(len(failing), named)])
+	return red, nil
+}
+
+// addsInlineTests reports whether the final source has a passing test, in a file
+// that could not be parted, which the old source lacks.
+func (s *subject) addsInlineTests() bool {
+	if s.final == nil {
+		return false
+	}
+	last := s.trials[s.result.Receipts[len(s.result.Receipts)-1].Key]
+	for _, c := range s.inline {
+		for _, t := range s.final.report.Tests {
+			if _, existed := last.tests[t.ID]; !existed && t.Status == runner.Passed && (t.File == c.Path || t.File == "") {
+				return true
+			}
+		}
+	}
+	return false
+}
