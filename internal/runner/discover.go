@@ -59,7 +59,7 @@ func Discover(ws fs.FS) []Found {
 	folders := slices.DeleteFunc(list(ws, "."), func(e fs.DirEntry) bool { return !e.IsDir() || notProject.matches(e.Name()) })
 	for _, folder := range folders[:min(len(folders), maxFolders)] {
 		for _, f := range fromManifests(ws, folder.Name()) {
-			if f.Tests && !atTop[path.Base(f.Suites[0])] {
+			if f.Suites != nil && !atTop[path.Base(f.Suites[0])] {
 				found = append(found, f)
 			}
 		}
@@ -193,7 +193,7 @@ func fromManifests(ws fs.FS, dir string) (found []Found) {
 	}
 	gradle := []string{"build.gradle.kts", "build.gradle", "settings.gradle.kts", "settings.gradle"}
 	if i := slices.IndexFunc(gradle, has); i >= 0 {
-		add("java", gradle[i], wrapped("gradle", "gradlew")+" test")
+		add("java", gradle[i], wrapped("gradle", "gradlew")+" cleanTest test") // Or it skips tests that it takes to be up to date.
 	}
 	return found
 }

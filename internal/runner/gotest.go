@@ -70,6 +70,7 @@ type goBinary struct {
 	current string
 	last    Test   // a result that a panic or an example's output may yet follow
 	stray   string // printed outside any test
+	started bool
 	failed  bool
 	ended   bool
 }
@@ -88,6 +89,7 @@ func (b *goBinary) read(r *reader, folder tree.Path, line string) {
 		return
 	}
 	b.settle(r)
+	b.started = true
 	words := append(strings.Fields(frame), "", "", "")
 	name := shorten(words[2])
 	switch words[0] + " " + words[1] {
@@ -114,7 +116,7 @@ func (b *goBinary) settle(r *reader) {
 }
 
 // finish fails whatever was cut short, and the package itself if nothing else
-// explains its exit status.
+// explains its exit status. A package whose TestMain runs nothing is skipped.
 func (b *goBinary) finish(r *reader, folder tree.Path, frame shellLog) (finished bool) {
 	b.settle(r)
 	for name, message := range b.running {
@@ -125,8 +127,12 @@ func (b *goBinary) finish(r *reader, folder tree.Path, frame shellLog) (finished
 		whole.Status = Failed
 	}
 	unframed := frame.note == "unframed"
-	if unframed || whole.Status == Failed && !b.failed && len(b.running) == 0 {
+	idle := !b.started && !unframed && frame.exited && frame.exit == 0
+	if idle {
+		whole.Status = Skipped
+	}
+	if unframed || idle || whole.Status == Failed && !b.failed && len(b.running) == 0 {
 		r.add(whole)
 	}
-	return frame.exited && (b.ended || unframed)
+	return frame.exited && (b.ended || unframed || idle)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -47,8 +48,8 @@ func (r *reader) readJUnit(output printed, others bool) {
 			modules[path.Clean(name)] = cmp.Or(modules[path.Clean(name)], ".")
 		}
 	}
-	for name, module := range modules {
-		r.readXML(name, module)
+	for _, name := range slices.Sorted(maps.Keys(modules)) {
+		r.readXML(name, modules[name])
 	}
 	if output.crashed || output.uncompiled {
 		r.begin(facts().runner("junit"))
@@ -124,7 +125,9 @@ func (r *reader) readSuite(decoder *xml.Decoder, module string) (finished bool) 
 				test.Status = Failed
 				test.Message = strings.Trim(attribute(element, "type")+": "+attribute(element, "message"), ": ")
 			case "skipped":
-				test.Status = Skipped
+				if test.Status == Passed {
+					test.Status = Skipped
+				}
 			}
 		case xml.EndElement:
 			if depth--; element.Name.Local == "testcase" && test.ID != "" {

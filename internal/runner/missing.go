@@ -16,11 +16,15 @@ var (
 		`^npm (?:error|ERR!) npx canceled due to missing packages.*?\["(@?[^@"]+)|^error: Failed to spawn: \x60([^\x60]+)|` +
 		`ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL.* Command "([^"]+)" not found|^(?:Error: )?(JAVA_HOME) is not (?:set|defined)`)
 	relayed127 = lazy(`(Error|exit code|exit status) 127\b`)
+	// A script, or a path in the workspace, is the project's to supply, unless it is installed there.
+	ownProgram = lazy(`^[^/]+/|^[^/]+\.(sh|bash|py|js|rb|pl)$`)
+	installed  = lazy(`(^|/)(node_modules|\.?venv)/`)
 )
 
 // Missing reports whether a command failed because a program or a runner is
 // absent, and names it. Tests print such words too, so they count only with
-// status 127, or for a program that the command itself names.
+// status 127, or for a program that the command itself names. What the project
+// should itself provide is not missing, but unwritten.
 func Missing(command string, exit int, output string) (program string, ok bool) {
 	if exit == 0 {
 		return "", false
@@ -35,11 +39,17 @@ func Missing(command string, exit int, output string) (program string, ok bool) 
 		}
 		if m := noTool.groups(line); m != nil {
 			name := cmp.Or(m[1:]...)
+			if m[1] != "" && !isCheck(call{line: name}) && name != "coverage" {
+				continue
+			}
 			if !slices.ContainsFunc(calls, func(c call) bool { return suite(c.line) != "" }) || strings.Contains(command, name) || name == "JAVA_HOME" {
 				return name, true
 			}
 		} else if m := notFound.groups(line); m != nil {
 			name := cmp.Or(m[1:]...)
+			if ownProgram.matches(name) && !installed.matches(name) {
+				continue
+			}
 			if certain {
 				program = name // The last is the one that ended the command.
 			} else if slices.ContainsFunc(calls, func(c call) bool { return strings.HasPrefix(c.line+" ", bare(name)+" ") }) {

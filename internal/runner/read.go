@@ -84,6 +84,15 @@ func (r *reader) relative(name string) tree.Path {
 	return ""
 }
 
+// add records a test. Where its name holds the workspace's path, as that of a
+// test for each data file often does, the path is made relative.
+func (r *reader) add(test Test) {
+	if name := test.name(); len(r.Dir) > 1 {
+		test.ID = strings.TrimSuffix(test.ID, name) + strings.ReplaceAll(name, path.Clean(r.Dir)+"/", "./")
+	}
+	r.tally.add(test)
+}
+
 // readEvents reads the log of a hook that runs inside its runner, and reports
 // whether the run ended.
 func (r *reader) readEvents(log iter.Seq[string]) (finished bool) {

@@ -51,6 +51,14 @@ type Test struct {
 // or suite also covers its subtests and parameters.
 func (t Test) Is(name string) bool {
 	name = steady(name)
+	if strings.Contains(t.ID, "…") {
+		name = position().ReplaceAllStringFunc(name, func(part string) string {
+			if unnumbered := strings.TrimRight(part, "0123456789") + "…"; strings.Contains(t.ID, unnumbered) {
+				return unnumbered
+			}
+			return part
+		})
+	}
 	if name == "" || name == t.ID {
 		return name != ""
 	}
@@ -69,6 +77,9 @@ func (t Test) Is(name string) bool {
 	}
 	return false
 }
+
+// position matches how pytest names a value by its place in the list, which an ID leaves out.
+var position = lazy(`[\[-][\pL_]\w*\d\b`)
 
 func hasAny(s string, has func(s, part string) bool, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return has(s, part) })

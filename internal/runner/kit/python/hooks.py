@@ -197,6 +197,8 @@ class PytestResults:
         self.root = ""
         self.finished = True
         self.idle = False
+        self.renamed: "dict[str, str]" = {}
+        self.namesakes: "dict[str, int]" = {}
 
     def pytest_load_initial_conftests(self, early_config: "pytest.Config") -> "Generator[None, pluggy.Result[None], None]":
         self.log = Log("pytest")
@@ -222,6 +224,19 @@ class PytestResults:
             errors = re.findall(r"^E +(\w.*)", str(report.longrepr), re.MULTILINE)
             self.record(report.nodeid, "fail" if report.failed else "skip", "".join(errors[-1:]), broken=report.failed)
 
+    def pytest_itemcollected(self, item: "pytest.Item") -> None:
+        """Takes a case's position out of its name where its values name it too, or adding a case would rename the later ones."""
+        case = getattr(item, "callspec", None)
+        if not case or not case.params or not item.nodeid.endswith(f"[{case.id}]"):
+            return
+        parts = case.id.split("-")
+        positions = [re.fullmatch(r"(\w*\D)\d+", part) for part in parts]
+        steady = [found[1] + "…" if found and found[1] in case.params else part for part, found in zip(parts, positions)]
+        if steady != parts and set(steady) & set(parts):
+            node = item.nodeid[: -len(case.id) - 1] + "-".join(steady) + "]"
+            count = self.namesakes[node] = self.namesakes.get(node, 0) + 1
+            self.renamed[item.nodeid] = f"{node} #{count}" if count > 1 else node
+
     def pytest_runtest_logreport(self, report: "pytest.TestReport") -> None:
         if report.failed:
             crash = getattr(report.longrepr, "reprcrash", None)
@@ -239,7 +254,7 @@ class PytestResults:
         self.finished = False
 
     def record(self, node: str, status: str, message: str = "", broken: bool = False) -> None:
-        file, _, name = node.partition("::")
+        file, _, name = self.renamed.get(node, node).partition("::")
         self.log.result(name, self.root + "/" + file, status, message, broken)
 
     def end(self) -> None:
