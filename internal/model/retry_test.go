@@ -39,7 +39,7 @@ func TestSpoiltAttemptLeavesNoTrace(t *testing.T) {
 }
 
 // Wherever a stream breaks, the turn that Next returns is the whole one.
-func TestStreamCutAtAnyByte(t *testing.T) {
+func TestStreamCutAnywhere(t *testing.T) {
 	onEachWire(t, func(r *rig) {
 		move := calls(2)
 		move.Text = "Twó calls."

@@ -40,8 +40,8 @@ func (c *Conversation) attempt(ctx context.Context, limit int, stall time.Durati
 	if err != nil {
 		return Turn{}, err
 	}
+	defer res.Body.Close()
 	body := &watchedBody{ReadCloser: res.Body, alarm: alarm, stall: stall}
-	defer body.Close()
 	res.Body = body
 	t, err = c.assemble(res, show)
 	if err == nil {
