@@ -1,21 +1,15 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"sync"
 
 	"pawl/internal/gate/internal/cage"
 	"pawl/internal/journal"
-	"pawl/internal/policy"
-	"pawl/internal/secret"
 	"pawl/internal/toolchain"
 )
 
@@ -38,7 +32,7 @@ type Cage struct {
 	cage   *cage.Cage
 	env    []string
 
-	proxyEnv []string
+	extraEnv []string // what depends on the cage's own addresses
 	hangUp   context.CancelFunc
 	serving  sync.WaitGroup
 	spills   spills
@@ -49,15 +43,14 @@ type Cage struct {
 
 // Cage opens a cage. Where none is available the error is an *event.BlockedError.
 func (g *Gate) Cage(ctx context.Context, thread *journal.Thread, fence Fence) (*Cage, error) {
-	spec, err := g.spec(fence)
-	if err != nil {
-		return nil, err
-	}
-	inner, err := cage.Open(ctx, spec)
+	spec := g.spec(fence)
+	inner, err := g.pool.Open(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
 	c := &Cage{gate: g, thread: thread, cage: inner, env: spec.Env}
+	temp, _ := inner.Temp()
+	c.extraEnv = toolchain.TempEnv(temp, spec.Env)
 	ctx, c.hangUp = context.WithCancel(ctx)
 	if err := c.connect(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -65,56 +58,17 @@ func (g *Gate) Cage(ctx context.Context, thread *journal.Thread, fence Fence) (*
 	return c, nil
 }
 
-func (g *Gate) spec(fence Fence) (cage.Spec, error) {
-	getenv, reads := Getenv(g.Environ), g.Grants.Values(policy.Read)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	s := cage.Spec{
-		Workspace: g.Workspace, View: fence.View, ReadOnly: slices.Clone(fence.ReadOnly),
-		Masks: []string{g.Places.State}, Seed: g.seed,
-		Scratch: filepath.Join(scratch(g.Places, g.Run), strconv.FormatInt(g.cages.Add(1), 10)),
-		Env:     toolchain.Env(g.Environ, g.Grants.Values(policy.Env)),
-		Backend: cage.Backend(g.Backend), MaxProcesses: g.Limits.Processes, MaxMemory: cmp.Or(g.Limits.Memory, memory()/4*3),
-	}
-	if g.RunDir != "" {
-		s.Reveal = append(s.Reveal, g.RunDir)
-	}
-	for _, mask := range slices.Concat(secret.Paths(g.Places.Home, getenv), g.Masks, fence.Secret) {
-		if slices.Contains(reads, mask) {
-			s.ReadOnly = append(s.ReadOnly, mask)
-		} else {
-			s.Masks = append(s.Masks, mask)
-		}
-	}
-	for _, path := range reads {
-		if !Within(path, g.Workspace) && !Within(path, g.Places.State) {
-			s.Reveal = append(s.Reveal, path)
-		}
-	}
-	for _, path := range g.Grants.Values(policy.Write) {
-		if !Within(path, g.Workspace) && !Within(path, g.Places.State) {
-			s.Write = append(s.Write, path)
-		}
-	}
-	for _, cache := range toolchain.Caches(g.Places.Home, getenv) {
-		s.Caches = append(s.Caches, cage.Cache(cache))
-	}
-	return s, os.MkdirAll(filepath.Dir(s.Scratch), 0o700)
-}
-
 // GuardsWorkspace reports whether this machine's cage can keep a part of the
 // workspace read-only. Where no cage is available it fails as Cage does.
 func (g *Gate) GuardsWorkspace(ctx context.Context) (bool, error) {
-	spec, err := g.spec(Fence{})
-	if err != nil {
-		return false, err
-	}
+	spec := g.spec(Fence{})
 	spec.Caches = nil
-	probe, err := cage.Open(ctx, spec)
+	probe, err := g.pool.Open(ctx, spec)
 	if err != nil {
 		return false, err
 	}
-	return probe.Protections().ReadOnly, probe.Close()
+	probe.Close()
+	return probe.Protections().ReadOnly, nil
 }
 
 // A Finding says whether one protection holds on this machine.
@@ -122,11 +76,7 @@ type Finding = cage.Finding
 
 // Probe tries each protection of the cage for real.
 func (g *Gate) Probe(ctx context.Context) ([]Finding, error) {
-	spec, err := g.spec(Fence{})
-	if err != nil {
-		return nil, err
-	}
-	return cage.Probe(ctx, spec)
+	return g.pool.Probe(ctx, g.spec(Fence{}))
 }
 
 // Dir returns where commands see the workspace.
@@ -176,10 +126,12 @@ func (c *Cage) settle(outcome Outcome) {
 	c.thread.Stage(outcome)
 }
 
-// Close ends every caged process and discards what is private to the cage.
+// Close ends every caged process. What is private to the cage is discarded in
+// the background, and a failure of that is for Gate.Close to report.
 func (c *Cage) Close() error {
 	c.disconnect()
-	return c.cage.Close()
+	c.cage.Close()
+	return nil
 }
 
 // CloseWarm is Close for a cage in which only the user's own code has run. If

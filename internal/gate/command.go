@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,16 +18,13 @@ import (
 	"pawl/internal/gate/internal/cage"
 )
 
-// linger is how long output is awaited from a command that has ended but left
-// processes that hold its pipe.
-const linger = 50 * time.Millisecond
-
 // A Command is a program to run in a cage. Its output is redacted on the way.
+// What it leaves in the background can go on writing after its end.
 type Command struct {
 	Argv    []string
-	Env     []string // added to the cage's
-	Stdin   *os.File // nil for an empty one
-	Stdout  io.Writer
+	Env     []string      // added to the cage's
+	Stdin   *os.File      // nil for an empty one
+	Stdout  io.Writer     // nil to discard
 	Stderr  io.Writer     // nil to share Stdout's stream
 	Timeout time.Duration // zero for none
 }
@@ -78,11 +76,14 @@ func (c *Cage) Start(cmd Command) (*Job, error) {
 }
 
 func (c *Cage) start(cmd Command) (*Job, error) {
+	if len(cmd.Argv) == 0 {
+		return nil, errors.New("start a command: it is empty")
+	}
 	if err := c.gate.intend(c.thread, Execute, strings.Join(cmd.Argv, " ")); err != nil {
 		return nil, err
 	}
 	began := time.Now()
-	process, drained, err := c.spawn(cmd)
+	process, streams, err := c.spawn(cmd)
 	if err != nil {
 		c.settle(c.gate.outcome(err))
 		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
@@ -97,7 +98,9 @@ func (c *Cage) start(cmd Command) (*Job, error) {
 			defer time.AfterFunc(cmd.Timeout, func() { job.Stop(fmt.Sprintf("it ran past its limit of %v", cmd.Timeout)) }).Stop()
 		}
 		<-process.Done()
-		c.await(drained)
+		for _, s := range streams {
+			s.await()
+		}
 		job.mu.Lock()
 		defer job.mu.Unlock()
 		exit := process.Exit()
@@ -108,11 +111,9 @@ func (c *Cage) start(cmd Command) (*Job, error) {
 	return job, nil
 }
 
-// spawn starts the process. Each of drained is closed when one of its streams
-// has ended and been copied.
-func (c *Cage) spawn(cmd Command) (_ *cage.Process, drained []chan struct{}, _ error) {
+func (c *Cage) spawn(cmd Command) (_ *cage.Process, streams []*stream, _ error) {
 	var ends []*os.File
-	for _, w := range []io.Writer{cmd.Stdout, cmd.Stderr} {
+	for _, w := range []io.Writer{cmp.Or(cmd.Stdout, io.Discard), cmd.Stderr} {
 		if w == nil {
 			break
 		}
@@ -121,40 +122,12 @@ func (c *Cage) spawn(cmd Command) (_ *cage.Process, drained []chan struct{}, _ e
 			return nil, nil, err
 		}
 		defer theirs.Close()
-		done := make(chan struct{})
-		ends, drained = append(ends, theirs), append(drained, done)
-		go c.copy(w, ours, done)
+		ends, streams = append(ends, theirs), append(streams, newStream(ours, c.gate.Secrets.Writer(w)))
 	}
 	process, err := c.cage.Start(cage.Command{
-		Argv: cmd.Argv, Env: slices.Concat(c.proxyEnv, cmd.Env), Stdin: cmd.Stdin, Stdout: ends[0], Stderr: ends[len(ends)-1],
+		Argv: cmd.Argv, Env: slices.Concat(c.extraEnv, cmd.Env), Stdin: cmd.Stdin, Stdout: ends[0], Stderr: ends[len(ends)-1],
 	})
-	return process, drained, err
-}
-
-var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
-func (c *Cage) copy(w io.Writer, pipe *os.File, done chan<- struct{}) {
-	defer close(done)
-	defer pipe.Close()
-	buffer := buffers.Get().(*[64 << 10]byte)
-	defer buffers.Put(buffer)
-	redacted := c.gate.Secrets.Writer(w)
-	defer redacted.Close()
-	// The struct hides File.WriteTo, which would make its own buffer. If w
-	// fails, the command meets a closed pipe.
-	_, _ = io.CopyBuffer(redacted, struct{ io.Reader }{pipe}, buffer[:])
-}
-
-func (c *Cage) await(drained []chan struct{}) {
-	for _, done := range drained {
-		select {
-		case <-done:
-		case <-time.After(linger):
-			if live, _ := c.cage.Survivors(); !live {
-				<-done
-			}
-		}
-	}
+	return process, streams, err
 }
 
 // Done is closed when the command has ended and its output has been passed on.

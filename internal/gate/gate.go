@@ -41,7 +41,9 @@ type Gate struct {
 	Authority
 	Secrets *secret.Redactor
 
+	pool       *cage.Pool
 	cages      atomic.Int64 // opened so far
+	common     func() cage.Spec
 	registries func() []string
 
 	mu   sync.Mutex
@@ -49,15 +51,23 @@ type Gate struct {
 }
 
 // New returns the gate of a run, and removes what an earlier process of that
-// run left behind.
+// run left behind. The caller must Close it.
 func New(a Authority, secrets *secret.Redactor) (*Gate, error) {
 	g := &Gate{Authority: a, Secrets: secrets}
 	g.registries = sync.OnceValue(g.findRegistries)
-	return g, g.Close()
+	g.common = sync.OnceValue(g.commonSpec)
+	err := Sweep(a.Places, a.Run)
+	if err == nil {
+		g.pool, err = cage.NewPool(a.Workspace, cage.Backend(a.Backend))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return g, nil
 }
 
 // Close removes the run's scratch space. Close every cage first.
-func (g *Gate) Close() error { return Sweep(g.Places, g.Run) }
+func (g *Gate) Close() error { return errors.Join(g.pool.Close(), Sweep(g.Places, g.Run)) }
 
 // Sweep removes the scratch space of a run that no process is driving.
 func Sweep(places config.Places, run event.RunID) error {

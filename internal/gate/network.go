@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	registries   = "registries"
 	maxDenied    = 8 // hosts named after one command
 	queryTimeout = 20 * time.Second
 )
@@ -34,7 +33,7 @@ func (c *Cage) connect(ctx context.Context) error {
 	}
 	proxy := &egress.Proxy{Record: c.attempt}
 	for _, host := range c.gate.Grants.Values(policy.Net) {
-		if host == registries {
+		if host == policy.Registries {
 			proxy.Trusted = c.gate.registries()
 			proxy.Allow = append(proxy.Allow, proxy.Trusted...)
 		} else {
@@ -45,7 +44,7 @@ func (c *Cage) connect(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("start the cage's proxy: %w", err)
 	}
-	c.proxyEnv = toolchain.ProxyEnv(listener.Addr().String())
+	c.extraEnv = append(c.extraEnv, toolchain.ProxyEnv(listener.Addr().String())...)
 	c.serving.Go(func() { _ = proxy.Serve(ctx, listener) }) // A proxy that fails leaves the network closed.
 	return nil
 }

@@ -8,18 +8,24 @@ import (
 // A Cache is a folder outside the workspace that toolchains write to.
 type Cache struct {
 	Path string
-	// Redirect is the variable that moves the cache, leaving its content behind.
-	// It is empty for Maven, which has none.
+	// Redirect moves the cache, leaving its content behind: the name of a
+	// variable, or NAME=OPTION for an option that the new path completes.
 	Redirect string
+	// Keep names the entries that a moved cache still needs.
+	Keep []string
 }
 
 // Caches returns the user's caches, whether or not they exist yet. None lies
-// within another, and none holds home.
-func Caches(home string, getenv func(string) string) []Cache {
+// within another, and none holds home. Unless downloads are possible, a cache
+// of packages has no Redirect: read-only, it is of more use than empty.
+func Caches(home string, getenv func(string) string, downloads bool) []Cache {
 	u := readUser(home, getenv)
 	var caches []Cache
-	for _, cache := range facts().Caches {
-		cache.Path = u.path(cache.Path)
+	for _, kind := range facts().Caches {
+		cache := kind.Cache
+		if cache.Path = u.path(cache.Path); kind.Packages && !downloads {
+			cache.Redirect = ""
+		}
 		covers := func(other Cache) bool { return within(cache.Path, other.Path) }
 		covered := func(other Cache) bool { return within(other.Path, cache.Path) }
 		if cache.Path != "" && !within(home, cache.Path) && !slices.ContainsFunc(caches, covers) {

@@ -78,6 +78,18 @@ func assign(env map[string]string, pairs []string) {
 	}
 }
 
+// TempEnv returns what to add to env for the tools that take no notice of
+// TMPDIR, if that is dir.
+func TempEnv(dir string, env []string) []string {
+	if dir == "/tmp" {
+		return nil
+	}
+	const name = "JAVA_TOOL_OPTIONS"
+	given := map[string]string{}
+	assign(given, env)
+	return []string{strings.TrimSpace(fmt.Sprintf(`%s="-Djava.io.tmpdir=%s" %s`, name, dir, given[name]))}
+}
+
 // ProxyEnv returns the variables that send toolchains through the HTTP proxy at
 // address, a host and port, for all but the loopback. Env sets none of them
 // unless it is granted, so the two can be joined.

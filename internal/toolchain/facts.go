@@ -23,10 +23,15 @@ type factSheet struct {
 	Pass, Except, Proxies, Litter patterns
 	Mirrors, Unattended           []string
 
-	Caches    []Cache
+	Caches    []cacheKind
 	Folders   []folderKind
 	Questions []question
 	Settings  []settingsKind
+}
+
+type cacheKind struct {
+	Cache
+	Packages bool
 }
 
 type folderKind struct {

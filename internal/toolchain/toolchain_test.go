@@ -100,15 +100,20 @@ func TestProxyEnvSharesNoNameWithEnv(t *testing.T) {
 
 func TestCaches(t *testing.T) {
 	home := newHome(t, map[string]string{".npmrc": "cache=~/.cache/npm", ".config/go/env": "GOMODCACHE=/big/mod\nGOCACHE=off"})
-	equal(t, []Cache{
-		{home + "/.cache", "XDG_CACHE_HOME"},
-		{"/first/pkg", "GOPATH"},
-		{home + "/.local/share/pnpm", "NPM_CONFIG_STORE_DIR"},
-		{home + "/.yarn/berry", "YARN_GLOBAL_FOLDER"},
-		{"/big", "CARGO_HOME"},
-		{home + "/.m2", ""},
-		{home + "/.gradle", "GRADLE_USER_HOME"},
-	}, Caches(home, getenv("GOPATH=/first:/second", "CARGO_HOME=/big/", "PIP_CACHE_DIR="+home, "UV_CACHE_DIR=/")))
+	redirects := func(downloads bool) (all []string) {
+		for _, c := range Caches(home, getenv("GOPATH=/first:/second", "CARGO_HOME=/big/", "PIP_CACHE_DIR="+home, "UV_CACHE_DIR=/"), downloads) {
+			all = append(all, strings.TrimSpace(strings.Replace(c.Path, home, "~", 1)+" "+c.Redirect))
+		}
+		return all
+	}
+	equal(t, []string{
+		"~/.cache XDG_CACHE_HOME", "/first/pkg GOPATH", "~/.local/share/pnpm NPM_CONFIG_STORE_DIR", "~/.yarn/berry YARN_GLOBAL_FOLDER",
+		"/big CARGO_HOME", "~/.m2 MAVEN_OPTS=-Dmaven.repo.local=", "~/.gradle GRADLE_USER_HOME",
+	}, redirects(true))
+	equal(t, []string{
+		"~/.cache XDG_CACHE_HOME", "/first/pkg", "~/.local/share/pnpm NPM_CONFIG_STORE_DIR", "~/.yarn/berry YARN_GLOBAL_FOLDER",
+		"/big", "~/.m2", "~/.gradle GRADLE_USER_HOME",
+	}, redirects(false))
 }
 
 func TestRegistries(t *testing.T) {
@@ -182,7 +187,7 @@ func BenchmarkEnvAndCaches(b *testing.B) {
 	home := newHome(b, map[string]string{".npmrc": "registry=https://js.test/\n//js.test/:_authToken=decoy"})
 	for b.Loop() {
 		Env([]string{"HOME=" + home, "PATH=/bin", "LANG=C", "UNKNOWN=1"}, nil)
-		Caches(home, getenv())
+		Caches(home, getenv(), false)
 	}
 }
 

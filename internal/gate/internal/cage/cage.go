@@ -12,12 +12,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
-	"pawl/internal/event"
 	"pawl/internal/gate/internal/supervisor"
 )
 
@@ -48,49 +45,16 @@ const namespacesRemedy = "allow user namespaces (on Ubuntu, give pawl an AppArmo
 // are safe for concurrent use.
 type Cage struct {
 	*link
+	pool       *Pool
 	scratch    string
 	site       supervisor.Site
 	view, temp *os.Root
 	refusals   []string // why it is not of a better kind
 
-	closing  sync.Once
-	closeErr error
-}
-
-// Open builds the best cage that the machine and s.Backend allow. If there is
-// none, the error is an *event.BlockedError.
-func Open(ctx context.Context, s Spec) (*Cage, error) {
-	if err := validate(s); err != nil {
-		return nil, err
-	}
-	var refusals []string
-	for _, way := range supervisor.Ways(s.Workspace) {
-		if s.Backend != "" && s.Backend != way.Backend() {
-			continue
-		}
-		c, err := open(ctx, s, way)
-		if err == nil {
-			c.refusals = refusals
-			return c, nil
-		}
-		if !errors.Is(err, supervisor.ErrUnavailable) {
-			return nil, fmt.Errorf("open a cage: %w", err)
-		}
-		refusals = slices.Compact(append(refusals, fmt.Sprintf("%s: %v", way.Backend(), err)))
-	}
-	if len(refusals) == 0 {
-		return nil, &event.BlockedError{Missing: "pawl has no cage for " + runtime.GOOS, Remedy: "run it on Linux, in WSL2 or in a Linux virtual machine"}
-	}
-	return nil, &event.BlockedError{
-		Missing: "no cage is available (" + strings.Join(refusals, "; ") + ")",
-		Remedy:  namespacesRemedy + ", or use Linux 6.2 or later with Landlock enabled",
-	}
+	closing sync.Once
 }
 
 func validate(s Spec) error {
-	if s.Backend != "" && s.Backend != Namespaces && s.Backend != Landlock {
-		return fmt.Errorf("there is no cage back end %q; use %q or %q", s.Backend, Namespaces, Landlock)
-	}
 	paths := slices.Concat([]string{s.Workspace, s.Scratch}, s.Write, s.ReadOnly, s.Masks, s.Reveal)
 	for _, c := range s.Caches {
 		paths = append(paths, c.Path)
@@ -109,48 +73,46 @@ func validate(s Spec) error {
 	return nil
 }
 
-func open(ctx context.Context, s Spec, way supervisor.Way) (_ *Cage, err error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+var errEndedEarly = errors.New("the supervisor ended early")
+
+// build has a new supervisor build the cage of s, or else dismisses it.
+func build(ctx context.Context, s Spec, child *supervisor.Child) (*Cage, error) {
+	err := ctx.Err()
+	if err == nil {
+		err = claim(s.Scratch)
 	}
-	if err := claim(s.Scratch); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, errors.Join(err, child.Dismiss())
 	}
-	c := &Cage{scratch: s.Scratch}
-	defer func() {
-		if err != nil {
-			_ = c.Close() // the first failure is the one to report
-		}
-	}()
+	c := &Cage{scratch: s.Scratch, link: newLink(child)}
+	if err := c.setUp(ctx, s); err != nil {
+		c.closeRoots()
+		c.abort()
+		return nil, errors.Join(err, c.clearUp())
+	}
+	return c, nil
+}
+
+func (c *Cage) setUp(ctx context.Context, s Spec) (err error) {
 	temp := filepath.Join(s.Scratch, supervisor.TempFolder)
 	if err := os.Mkdir(temp, 0o700); err != nil {
-		return nil, err
+		return err
 	}
 	if c.temp, err = os.OpenRoot(temp); err != nil {
-		return nil, err
+		return err
 	}
-	child, err := supervisor.Launch(s, way)
+	a, err := c.call(ctx, supervisor.Request{Op: supervisor.OpSetup, Setup: c.child.Setup(s)}, nil)
+	defer closeAll(a.files)
 	if err != nil {
-		return nil, err
+		if ctx.Err() == nil && !errors.As(err, new(*supervisor.Fault)) {
+			return fmt.Errorf("%w: %w", errEndedEarly, err)
+		}
+		return err
 	}
-	spare := context.AfterFunc(ctx, func() { child.Close() })
-	reply, files, err := child.Receive()
-	defer closeAll(files)
-	if !spare() {
-		child.Kill()
-		return nil, errors.Join(ctx.Err(), child.Wait())
+	if c.site = *a.Site; s.View {
+		c.view, err = os.OpenRoot(fmt.Sprint("/proc/self/fd/", a.files[0].Fd()))
 	}
-	c.link = newLink(child)
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("the supervisor ended early: %w", err)
-	case reply.Fault != nil:
-		return nil, reply.Fault
-	case s.View:
-		c.view, err = os.OpenRoot(fmt.Sprint("/proc/self/fd/", files[0].Fd()))
-	}
-	c.site = *reply.Site
-	return c, err
+	return err
 }
 
 // View returns the throwaway view as commands see it, or nil without Spec.View.
@@ -168,40 +130,44 @@ func (c *Cage) Temp() (inside string, root *os.Root) { return c.site.Temp, c.tem
 // Protections returns what the kernel enforces for this cage.
 func (c *Cage) Protections() Protections { return c.site.Protections }
 
-// Close kills every process in the cage and removes its scratch folder. Only
-// the first Close or SaveCaches has an effect.
-func (c *Cage) Close() error { return c.close(func() error { return nil }) }
+// Close kills every process in the cage. Its pool then removes the scratch
+// folder. Only the first Close or SaveCaches has an effect.
+func (c *Cage) Close() {
+	c.closing.Do(func() {
+		c.closeRoots()
+		if c.child.Hangup(); c.occupied.Load() {
+			<-c.ended
+		}
+		c.pool.chores.Go(c.clearUp)
+	})
+}
 
 // SaveCaches closes the cage, and moves what it wrote to its caches to dir, to
-// be the Spec.Seed of others. dir must be new or empty, and on the file system
-// of Spec.Scratch.
+// be the Spec.Seed of others. dir must be new, and on the file system of
+// Spec.Scratch.
 func (c *Cage) SaveCaches(dir string) error {
-	saved := false
-	err := c.close(func() error {
-		saved = true
+	err := errClosed
+	c.closing.Do(func() {
+		c.closeRoots()
+		c.child.Hangup()
+		<-c.ended
 		layers := filepath.Join(c.scratch, supervisor.CachesFolder)
-		if err := errors.Join(os.MkdirAll(layers, 0o700), claim(dir)); err != nil {
-			return err
-		}
-		return errors.Join(os.Remove(dir), os.Rename(layers, dir))
+		err = errors.Join(os.MkdirAll(layers, 0o700), os.Rename(layers, dir))
+		c.pool.chores.Go(c.clearUp)
 	})
-	if !saved {
-		return errClosed
-	}
 	return err
 }
 
-func (c *Cage) close(salvage func() error) error {
-	c.closing.Do(func() {
-		for _, root := range []*os.Root{c.view, c.temp} {
-			if root != nil {
-				root.Close()
-			}
+func (c *Cage) closeRoots() {
+	for _, root := range []*os.Root{c.view, c.temp} {
+		if root != nil {
+			root.Close()
 		}
-		if c.link != nil {
-			c.closeErr = c.link.close()
-		}
-		c.closeErr = errors.Join(c.closeErr, salvage(), Sweep(c.scratch))
-	})
-	return c.closeErr
+	}
+}
+
+// clearUp waits for the supervisor's end.
+func (c *Cage) clearUp() error {
+	<-c.ended
+	return errors.Join(c.child.Close(), Sweep(c.scratch))
 }

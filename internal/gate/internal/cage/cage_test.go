@@ -25,7 +25,7 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 func TestBadSpecs(t *testing.T) {
 	t.Parallel()
 	for want, spoil := range map[string]func(*world){
-		"no cage back end":     func(w *world) { w.spec.Backend = "none" },
+		"no cage back end":     func(w *world) { w.kind.backend = "none" },
 		"needs absolute paths": func(w *world) { w.spec.Masks = []string{".env"} },
 		"is not a folder":      func(w *world) { w.spec.Workspace = w.at("work/file") },
 		"must be empty":        func(w *world) { w.spec.Scratch = w.at("outside") },
@@ -33,7 +33,7 @@ func TestBadSpecs(t *testing.T) {
 	} {
 		w := newWorld(t, kind{})
 		spoil(w)
-		if _, err := Open(t.Context(), w.spec); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := w.tryOpen(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v; want %q", err, want)
 		}
 		w.holds("outside/file", "old")
@@ -45,15 +45,27 @@ func TestCancelledOpen(t *testing.T) {
 	w := newWorld(t, kind{})
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Open(ctx, w.spec); !errors.Is(err, context.Canceled) {
+	if _, err := w.tryOpen(ctx); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
 	w.lacks("state/cage")
 }
 
+func TestLostSpareIsReplaced(t *testing.T) {
+	each(t, every, func(w *world) {
+		w.open()
+		w.close()
+		child := <-w.pool.spare.child
+		child.Kill()
+		w.pool.spare.child <- child
+		w.open()
+		w.prints("cat file", "old")
+	})
+}
+
 func TestNoCageIsBlocked(t *testing.T) {
 	w := newWorld(t, kind{backend: Landlock, abi: -1})
-	_, err := Open(t.Context(), w.spec)
+	_, err := w.tryOpen(t.Context())
 	if blocked, ok := errors.AsType[*event.BlockedError](err); !ok || !strings.Contains(blocked.Remedy, "user namespaces") {
 		t.Error(err)
 	}
@@ -76,8 +88,8 @@ func TestFallsBackWithoutNamespaces(t *testing.T) {
 	}
 	w.prints("echo new >file; cat file", "new")
 	w.denies(forbidden, "echo >../outside/file", "cat ../state/journal")
-	w.spec.Backend, w.spec.Scratch = Namespaces, w.at("state/other")
-	if _, err := Open(t.Context(), w.spec); !errors.As(err, new(*event.BlockedError)) {
+	w = newWorld(t, kind{backend: Namespaces}, os.TempDir())
+	if _, err := w.tryOpen(t.Context()); !errors.As(err, new(*event.BlockedError)) {
 		t.Errorf("insisting on namespaces: %v", err)
 	}
 }
@@ -93,7 +105,7 @@ func TestProbe(t *testing.T) {
 			want = append(want, "processes")
 		}
 		w.spec.Scratch = w.at("state/probe")
-		findings, err := Probe(w.Context(), w.spec)
+		findings, err := w.pool.Probe(w.Context(), w.spec)
 		must(w, err)
 		for _, f := range findings {
 			if !f.Holds {
@@ -123,7 +135,7 @@ func TestLeavesNoLitter(t *testing.T) {
 		before := list()
 		w.open()
 		w.prints(`ls -A; mkdir -p "$TMPDIR/a/b"; chmod 0 "$TMPDIR/a"`, "file")
-		must(w, w.Close())
+		w.close()
 		if after := list(); after != before {
 			w.Errorf("before:\n%safter:\n%s", before, after)
 		}
@@ -133,8 +145,8 @@ func TestLeavesNoLitter(t *testing.T) {
 func TestClosedCage(t *testing.T) {
 	each(t, every, func(w *world) {
 		w.open()
-		must(w, w.Close())
-		must(w, w.Close())
+		w.close()
+		w.close()
 		_, started := w.Start(Command{Argv: []string{"true"}})
 		for _, err := range []error{started, w.WriteFile("file", nil), w.SaveCaches(w.at("state/seed"))} {
 			if !errors.Is(err, fs.ErrClosed) {

@@ -2,11 +2,13 @@ package cage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"pawl/internal/gate/internal/supervisor"
 )
@@ -20,6 +22,7 @@ type link struct {
 	occupied atomic.Bool // as of the last census
 
 	mu        sync.Mutex
+	reaping   bool // from then on, the supervisor's ID may be another's
 	lastID    uint32
 	calls     map[uint32]chan answer
 	processes map[uint32]*Process // nil once the link has ended
@@ -28,6 +31,13 @@ type link struct {
 type answer struct {
 	supervisor.Reply
 	files []*os.File
+}
+
+func (a answer) result() (answer, error) {
+	if a.Fault != nil {
+		return answer{}, a.Fault
+	}
+	return a, nil
 }
 
 func newLink(child *supervisor.Child) *link {
@@ -48,6 +58,9 @@ func (l *link) receive() {
 		l.deliver(answer{reply, files})
 	}
 	l.child.Hangup()
+	l.mu.Lock()
+	l.reaping = true
+	l.mu.Unlock()
 	_ = l.child.Wait() // fails only if it has been waited for
 	l.occupied.Store(false)
 	l.mu.Lock()
@@ -94,13 +107,13 @@ func (l *link) call(ctx context.Context, r supervisor.Request, p *Process, files
 	l.mu.Unlock()
 
 	err := l.child.Send(r, files...)
+	if errors.Is(err, syscall.EPIPE) || errors.Is(err, fs.ErrClosed) {
+		err = errClosed
+	}
 	if err == nil {
 		select {
 		case a := <-waiting:
-			if a.Fault != nil {
-				return answer{}, a.Fault
-			}
-			return a, nil
+			return a.result()
 		case <-l.ended:
 			err = errClosed
 		case <-ctx.Done():
@@ -111,8 +124,8 @@ func (l *link) call(ctx context.Context, r supervisor.Request, p *Process, files
 	defer l.mu.Unlock()
 	delete(l.calls, r.ID)
 	delete(l.processes, r.ID)
-	if len(waiting) > 0 {
-		closeAll((<-waiting).files)
+	if len(waiting) > 0 { // It came just before the end.
+		return (<-waiting).result()
 	}
 	return answer{}, err
 }
@@ -120,11 +133,13 @@ func (l *link) call(ctx context.Context, r supervisor.Request, p *Process, files
 // ask is call for the requests that always end soon.
 func (l *link) ask(r supervisor.Request) (answer, error) { return l.call(context.Background(), r, nil) }
 
-// close returns once the supervisor and all its processes are gone.
-func (l *link) close() error {
-	l.child.Hangup()
-	<-l.ended
-	return l.child.Close()
+// abort kills a supervisor that has started no command, and may be busy.
+func (l *link) abort() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.reaping {
+		l.child.Kill()
+	}
 }
 
 func closeAll(files []*os.File) {

@@ -121,7 +121,7 @@ func TestStateInsideTheWorkspace(t *testing.T) {
 			w.allows("echo x >new")
 			w.cannotRead("state/journal")
 			w.denies(unwritable, "mv state x")
-			must(w, w.Close())
+			w.close()
 		}
 	})
 }

@@ -79,7 +79,7 @@ while True:
 			w.Error(got)
 		}
 
-		other := newWorld(w.TB, kind{backend: w.spec.Backend, abi: w.spec.LandlockABI})
+		other := newWorld(w.TB, w.kind)
 		other.open()
 		other.denies(unreachable, fmt.Sprintf("probe dial 127.0.0.1:%d", port))
 	})

@@ -32,7 +32,7 @@ type trial struct {
 
 // Probe opens a cage of the kind that s would get, among decoys that it makes
 // in s.Scratch, and has commands try what should be denied. It touches nothing else.
-func Probe(ctx context.Context, s Spec) (_ []Finding, err error) {
+func (p *Pool) Probe(ctx context.Context, s Spec) (_ []Finding, err error) {
 	self, err := os.Executable()
 	if err = errors.Join(err, claim(s.Scratch)); err != nil {
 		return nil, err
@@ -44,15 +44,15 @@ func Probe(ctx context.Context, s Spec) (_ []Finding, err error) {
 			return nil, err
 		}
 	}
-	c, err := Open(ctx, Spec{
+	c, err := p.Open(ctx, Spec{
 		Workspace: at("work"), Scratch: at("cage"), ReadOnly: []string{at("work/.git")},
 		Masks: []string{at("credentials"), at("work/.env")}, Reveal: []string{s.Scratch, self},
-		Caches: []Cache{{Path: at("cache")}}, Backend: s.Backend, LandlockABI: s.LandlockABI,
+		Caches: []Cache{{Path: at("cache")}}, LandlockABI: s.LandlockABI,
 	})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, c.Close()) }()
+	defer func() { c.Close(); err = errors.Join(err, p.chores.Wait()) }()
 	d, err := newDecoys(ctx, self, at("outside"))
 	defer d.close()
 	if err != nil {

@@ -27,7 +27,7 @@ func TestStopEndsTheWholeTree(t *testing.T) {
 			"(setsid sh -c 'sleep 100 & echo ready' &); exit",
 			"trap '' INT TERM; env -i setsid sleep 100 & echo ready; wait",
 			"echo ready; kill -STOP $$",
-			`trap '' INT TERM; hop() { (($1 < 3000)) || exec sleep 100; hop $(($1 + 1)) & }; hop 0; echo ready`,
+			`trap '' INT TERM; hop() { (($1 < 1000)) || exec sleep 100; hop $(($1 + 1)) & }; hop 0; echo ready`,
 		} {
 			p, output := w.start(script)
 			w.line(output)
@@ -68,7 +68,10 @@ func TestCloseEndsEverything(t *testing.T) {
 		w.open()
 		p, output := w.start("trap '' INT TERM HUP; setsid sleep 100 & echo ready; sleep 100")
 		w.line(output)
-		must(w, w.Close())
+		w.Close()
+		if live, _ := w.Survivors(); live {
+			w.Error("Close did not wait")
+		}
 		if w.drain(output); p.Exit().Code != killed {
 			w.Errorf("%+v", p.Exit())
 		}

@@ -3,6 +3,7 @@
 package cage
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -35,6 +36,8 @@ var (
 type world struct {
 	testing.TB
 	*Cage
+	kind kind
+	pool *Pool // made by the first call of tryOpen
 	root string
 	spec Spec
 }
@@ -49,11 +52,11 @@ func newWorld(t testing.TB, k kind, base ...string) *world {
 	must(t, err)
 	self, err := os.Executable()
 	must(t, err)
-	w := &world{TB: t, root: root}
+	w := &world{TB: t, kind: k, root: root}
 	w.spec = Spec{
 		Workspace: w.at("work"), Scratch: w.at("state/cage"), Masks: []string{w.at("state")}, Reveal: []string{self},
-		Env:     []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + w.at("home"), "ROOT=" + root, "SELF=" + self, "LC_ALL=C"},
-		Backend: k.backend, LandlockABI: k.abi,
+		Env:         []string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + w.at("home"), "ROOT=" + root, "SELF=" + self, "LC_ALL=C"},
+		LandlockABI: k.abi,
 	}
 	for _, name := range []string{"work/file", "outside/file", "home/file", "state/journal"} {
 		w.put(name, "old")
@@ -97,7 +100,7 @@ func (w *world) need(program string) {
 	gatetest.Lack(w, program, "is not installed")
 }
 
-func (w *world) mounts() bool { return w.spec.Backend == Namespaces }
+func (w *world) mounts() bool { return w.kind.backend == Namespaces }
 
 func (w *world) at(name string) string { return filepath.Join(w.root, name) }
 
@@ -135,15 +138,32 @@ func (w *world) lacks(name string) {
 	}
 }
 
+func (w *world) tryOpen(ctx context.Context) (_ *Cage, err error) {
+	if w.pool == nil {
+		if w.pool, err = NewPool(w.spec.Workspace, w.kind.backend); err != nil {
+			return nil, err
+		}
+		w.Cleanup(func() { must(w, w.pool.Close()) })
+	}
+	return w.pool.Open(ctx, w.spec)
+}
+
+// close also waits until the scratch folder is gone.
+func (w *world) close() {
+	w.Helper()
+	w.Close()
+	must(w, w.pool.chores.Wait())
+}
+
 func (w *world) open() {
 	w.Helper()
-	c, err := Open(w.Context(), w.spec)
+	c, err := w.tryOpen(w.Context())
 	if errors.As(err, new(*event.BlockedError)) {
 		gatetest.Lack(w, err)
 	}
 	must(w, err)
 	w.Cage = c
-	w.Cleanup(func() { _ = c.Close() })
+	w.Cleanup(c.Close)
 }
 
 // host runs a script in the workspace, outside any cage.

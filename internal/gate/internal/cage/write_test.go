@@ -118,7 +118,7 @@ func TestWorktreeWithSubmodule(t *testing.T) {
 			if w.mounts() {
 				w.cannotWrite(".git", "lib/.git")
 			}
-			must(w, w.Close())
+			w.close()
 		}
 	})
 }
@@ -140,7 +140,7 @@ func TestViewIsThrownAway(t *testing.T) {
 		if !w.mounts() {
 			w.cannotWrite(w.at("work/file"))
 		}
-		must(w, w.Close())
+		w.close()
 		w.holds("work/file", "old")
 		w.holds("work/dir/file", "old")
 		w.holds("work/gone/file", "old")
@@ -161,11 +161,12 @@ func TestCachesCannotBePoisoned(t *testing.T) {
 		w.cannotWrite("../home/file", "../home/new")
 		w.spec.Seed = w.at("state/seed")
 		must(w, w.SaveCaches(w.spec.Seed))
+		w.close()
 		for range 2 {
 			w.open()
 			w.prints(at+`cat ~/.cache/warm $OLD/seed $NEW/seed; echo poison | tee $OLD/warm $OLD/seed >$NEW/seed`, "host12")
 			w.denies(forbidden, "cat ~/.cache/token")
-			must(w, w.Close())
+			w.close()
 		}
 		w.holds("home/.cache/warm", "host")
 		w.lacks("home/.cache/seed")

@@ -18,7 +18,9 @@ const (
 // A Child is pawl's handle on a supervisor.
 type Child struct {
 	*Conn[Request, Reply]
-	pid int
+	pid     int
+	way     Way
+	outside []uint64 // pawl's namespaces
 }
 
 // Ways returns the ways worth trying for a workspace, best first.
@@ -38,8 +40,8 @@ func foreign(path string) bool {
 	return unix.Stat(path, &st) == nil && int(st.Uid) != os.Geteuid()
 }
 
-// Launch starts a supervisor and sends it its Setup. The first Reply answers that.
-func Launch(spec Spec, way Way) (*Child, error) {
+// Launch starts a supervisor, which waits for its Setup.
+func Launch(way Way) (*Child, error) {
 	outside, err := namespaces()
 	if err != nil {
 		return nil, unavailable(err)
@@ -49,7 +51,7 @@ func Launch(spec Spec, way Way) (*Child, error) {
 		return nil, err
 	}
 	defer unix.Close(pair[1])
-	child := &Child{Conn: newConn[Request, Reply](pair[0])}
+	child := &Child{Conn: newConn[Request, Reply](pair[0]), way: way, outside: outside}
 	child.pid, err = syscall.ForkExec("/proc/self/exe", []string{processName}, &syscall.ProcAttr{
 		Dir: "/",
 		// Several goroutines sit in system calls, and none should wait for a processor.
@@ -61,12 +63,18 @@ func Launch(spec Spec, way Way) (*Child, error) {
 		child.Close()
 		return nil, unavailable(fmt.Errorf("start a supervisor: %w", err))
 	}
-	setup := &Setup{Spec: spec, Way: way, RuntimeDir: os.Getenv("XDG_RUNTIME_DIR"), Outside: outside}
-	if err := child.Send(Request{Op: OpSetup, Setup: setup}); err != nil {
-		child.Kill()
-		return nil, errors.Join(err, child.Wait(), child.Close())
-	}
 	return child, nil
+}
+
+// Setup returns what c needs to build the cage of spec.
+func (c *Child) Setup(spec Spec) *Setup {
+	return &Setup{Spec: spec, Way: c.way, RuntimeDir: os.Getenv("XDG_RUNTIME_DIR"), Outside: c.outside}
+}
+
+// Dismiss ends and releases a supervisor that has had no Setup.
+func (c *Child) Dismiss() error {
+	c.Kill()
+	return errors.Join(c.Wait(), c.Close())
 }
 
 // attributes gives the supervisor a session of its own, so that it has no

@@ -13,6 +13,8 @@ type conn interface {
 	Receive() (Reply, []*os.File, error)
 	Hangup()
 	Close() error
+	Setup(Spec) *Setup
+	Dismiss() error
 	Kill()
 	Wait() error
 }
@@ -21,4 +23,4 @@ type conn interface {
 func Ways(string) []Way { return nil }
 
 // Launch fails.
-func Launch(Spec, Way) (*Child, error) { return nil, ErrUnavailable }
+func Launch(Way) (*Child, error) { return nil, ErrUnavailable }

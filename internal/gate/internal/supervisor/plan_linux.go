@@ -116,11 +116,25 @@ func (p *plan) redirect(c Cache) (string, error) {
 		return "", nil
 	}
 	private, seed := p.cacheLayers(c)
-	p.env = append(p.env, c.Redirect+"="+private)
-	if err := os.MkdirAll(private, 0o700); err != nil || seed == nil {
-		return private, err
+	name, option, isOption := strings.Cut(c.Redirect, "=")
+	if isOption {
+		option = lookupEnv(p.env, name) + " " + option
 	}
-	return private, copyTree(seed[0], private, nil)
+	p.env = append(p.env, name+"="+option+private)
+	if err := os.MkdirAll(private, 0o700); err != nil {
+		return "", err
+	}
+	if seed != nil {
+		return private, copyTree(seed[0], private, nil)
+	}
+	for _, name := range c.Keep {
+		if kept := filepath.Join(c.Path, name); exists(kept) {
+			if err := os.Symlink(kept, filepath.Join(private, name)); err != nil {
+				return "", err
+			}
+		}
+	}
+	return private, nil
 }
 
 // lookupEnv returns the last value of a variable.

@@ -36,7 +36,8 @@ type Op int
 
 // The requests, with the fields that they use and those that answer them.
 const (
-	OpSetup   Op = iota // Setup → Site, and the view as a file. Always the first.
+	OpGreet   Op = iota // → nothing. Only before OpSetup.
+	OpSetup             // Setup → Site, and the view as a file. Once, before all below.
 	OpStart             // Argv, Env, and three files → nothing, and later Exit
 	OpStop              // Command
 	OpMapped            // → Names
@@ -52,7 +53,7 @@ const Everything = 0
 
 // A Request goes from pawl to the supervisor.
 type Request struct {
-	ID        uint32 // never 0; that of an OpStart also names the command
+	ID        uint32 // 0 to ignore the answer; that of an OpStart also names the command
 	Op        Op
 	Setup     *Setup
 	Argv, Env []string

@@ -40,16 +40,29 @@ type walls interface {
 
 func serve() {
 	s := &server{conn: newConn[Reply, Request](socketFD)}
+	// The kernel shields PID 1 only from signals that it has no handler for, and
+	// Go handles them all. Ignoring them would pass on to commands.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT,
+		unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGTERM, unix.SIGSTKFLT, unix.SIGSYS)
+	unfit := seclude()
 	request, _, err := s.conn.Receive()
-	if err != nil {
-		os.Exit(1)
+	for ; err == nil && request.Op == OpGreet; request, _, err = s.conn.Receive() {
+		s.answer(Reply{ID: request.ID}, nil, nil)
 	}
-	view, err := s.build(request.Setup)
-	if err != nil {
-		s.answer(Reply{}, nil, err)
-		os.Exit(1)
+	var view *os.File
+	switch {
+	case err != nil:
+		unix.Exit(1)
+	case unfit != nil:
+		err = unavailable(unfit)
+	default:
+		view, err = s.build(request.Setup)
 	}
-	s.answer(Reply{Site: &s.plan.site}, view, nil)
+	if err != nil {
+		s.answer(Reply{ID: request.ID}, nil, err)
+		unix.Exit(1)
+	}
+	s.answer(Reply{ID: request.ID, Site: &s.plan.site}, view, nil)
 	for {
 		request, files, err := s.conn.Receive()
 		if err != nil {
@@ -62,17 +75,6 @@ func serve() {
 
 // build turns this process into a cage, and returns the view if there is one.
 func (s *server) build(setup *Setup) (view *os.File, err error) {
-	deaf := make(chan struct{})
-	go func() {
-		// The kernel shields PID 1 only from signals that it has no handler for,
-		// and Go handles them all. Ignoring them would pass on to commands.
-		signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGILL, unix.SIGTRAP, unix.SIGABRT,
-			unix.SIGBUS, unix.SIGFPE, unix.SIGSEGV, unix.SIGTERM, unix.SIGSTKFLT, unix.SIGSYS)
-		close(deaf)
-	}()
-	if err := seclude(); err != nil {
-		return nil, unavailable(err)
-	}
 	if s.plan, err = newPlan(setup); err != nil {
 		return nil, err
 	}
@@ -89,7 +91,6 @@ func (s *server) build(setup *Setup) (view *os.File, err error) {
 		return nil, err
 	}
 	s.brood = newBrood(setup, s.conn)
-	<-deaf
 	if setup.Spec.View {
 		return os.Open(s.plan.site.Dir)
 	}
@@ -178,7 +179,7 @@ func (s *server) handle(r Request, files []*os.File) {
 		err = s.confined(func() (err error) { reply.Names, err = readDir(path); return err })
 	case OpWrite:
 		err = s.confined(func() error { return writeFile(path, r.Data) })
-	case OpSetup:
+	case OpGreet, OpSetup:
 		err = errors.New("the cage is already built")
 	}
 	for _, f := range files {

@@ -12,7 +12,7 @@
 // os/exec here would let most of pawl's dependencies go first.
 package supervisor
 
-// A Backend is a way to build a cage. The zero value means the best available.
+// A Backend is a way to build a cage.
 type Backend string
 
 // The back ends, best first.
@@ -23,8 +23,13 @@ const (
 
 // A Cache is a toolchain's cache folder.
 type Cache struct {
-	Path     string
-	Redirect string // the environment variable that moves it, if there is one
+	Path string
+	// Redirect moves the cache where no overlay can cover it: the name of a
+	// variable, or NAME=OPTION to add an option to one. Without it the cache
+	// then stays read-only.
+	Redirect string
+	// Keep names the entries that a moved cache still needs, such as settings.
+	Keep []string
 }
 
 // A Spec says what commands may do. It holds for the life of a cage, because a
@@ -54,7 +59,6 @@ type Spec struct {
 	// Env is the environment of commands, apart from TMPDIR and redirects.
 	Env []string
 
-	Backend      Backend
 	LandlockABI  int   // use no later ABI than this; 0 for the kernel's, negative for none
 	MaxProcesses int   // 0 for no limit
 	MaxMemory    int64 // bytes for the whole cage; 0 for no limit

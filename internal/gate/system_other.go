@@ -1,0 +1,11 @@
+//go:build !linux
+
+package gate
+
+import "os"
+
+// These serve only cages, and there is none here.
+
+func memory() int64 { return 0 }
+
+func backlog(*os.File) (size int64, held bool) { return 0, false }
