@@ -1,9 +1,9 @@
 package workspace
 
 import (
+	"bytes"
 	"errors"
 	"slices"
-	"strings"
 
 	"pawl/internal/journal"
 	"pawl/internal/tree"
@@ -15,8 +15,8 @@ func (s *survey) sinceBase(thread *journal.Thread, paths []tree.Path) (changes [
 	slices.Sort(paths)
 	var wanted []object
 	for _, path := range paths {
-		if base := s.files[path].base; base.id != "" {
-			wanted = append(wanted, object{path, base.id})
+		if base := s.files[path].base; base != "" {
+			wanted = append(wanted, object{path, base.id(), s.w.picture.find(path).Size})
 		}
 	}
 	before := map[tree.Path]tree.Entry{}
@@ -25,7 +25,7 @@ func (s *survey) sinceBase(thread *journal.Thread, paths []tree.Path) (changes [
 		if content == nil {
 			return errors.New("git does not have " + string(o.path) + " as the base revision had it; fetch the whole history")
 		}
-		content, err := s.asCheckedOut(o, content, after)
+		content, err := s.asCheckedOut(o, content)
 		before[o.path] = tree.Of(s.files[o.path].base.fileMode(after), content)
 		thread.Keep(content)
 		return err
@@ -33,7 +33,7 @@ func (s *survey) sinceBase(thread *journal.Thread, paths []tree.Path) (changes [
 	for _, path := range paths {
 		c := tree.Change{Path: path, Before: before[path], After: fileOnly(s.w.picture.find(path).Entry)}
 		if c.Before != c.After {
-			s.w.keep(thread, path, c.After)
+			s.w.keep(thread, Change{c, Uncommitted})
 			changes = append(changes, Change{c, Uncommitted})
 		}
 	}
@@ -42,14 +42,14 @@ func (s *survey) sinceBase(thread *journal.Thread, paths []tree.Path) (changes [
 
 // asCheckedOut gives a blob the line ends that git would, if the file that took
 // its place suggests that git converts them.
-func (s *survey) asCheckedOut(o object, blob []byte, now tree.Entry) ([]byte, error) {
-	current, err := s.w.fromDisk(o.path, now)
-	if crlf := "\r\n"; err != nil || !strings.Contains(string(current), crlf) || strings.Contains(string(blob), crlf) {
+func (s *survey) asCheckedOut(o object, blob []byte) ([]byte, error) {
+	current, err := readFile(s.w.gate.Workspace, o.path, s.w.gate.Limits.SnapshotFile)
+	if err != nil || !bytes.Contains(current.content, crlf) || bytes.Contains(blob, crlf) {
 		return blob, nil //nolint:nilerr // With no file in its place there is no hint.
 	}
 	repo, inside := s.w.repository(o.path)
 	if repo == "." {
 		inside = s.w.eye.rules.fromTop(inside)
 	}
-	return s.w.gate.Git(s.w.abs(repo)).Unfiltered(s.ctx, nil, "cat-file", "--filters", "--path="+string(inside), o.id)
+	return s.w.git(repo).Unfiltered(s.ctx, nil, "cat-file", "--filters", "--path="+string(inside), o.id)
 }

@@ -3,7 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,54 +22,72 @@ type survey struct {
 	w       *Workspace
 	against bool
 
-	mu      sync.Mutex
-	nested  []string           // each .git in the workspace
-	changed map[tree.Path]bool // nil until a file differs from its blob
+	mu     sync.Mutex
+	nested []tree.Path // each .git in the workspace
 }
 
 // Capture takes the baseline and stages it. With a base revision, the way in
 // which the workspace differs from that counts as the run's change. It fails
 // with an *event.BlockedError if no cage is available.
-func Capture(ctx context.Context, g *gate.Gate, thread *journal.Thread, base string) (_ *Workspace, err error) {
-	probe := sync.OnceValues(func() (bool, error) { return g.GuardsWorkspace(ctx) })
+func Capture(ctx context.Context, g *gate.Gate, thread *journal.Thread, base string) (*Workspace, error) {
+	w := newWorkspace(g, g, thread, newHistory(thread.Journal()))
+	return w.capture(ctx, thread, base != "", func() (*index, error) { return readIndex(ctx, g, base) })
+}
+
+func (w *Workspace) capture(ctx context.Context, thread *journal.Thread, against bool, read func() (*index, error)) (_ *Workspace, err error) {
+	probe := sync.OnceValues(func() (bool, error) { return w.gate.GuardsWorkspace(ctx) })
 	go func() { _, _ = probe() }()
-	defer func() {
-		if _, noCage := probe(); err == nil {
-			err = noCage
+	s := &survey{ctx: ctx, w: w, against: against}
+	if s.index, err = read(); err == nil {
+		err = s.look(func() bool {
+			guards, err := probe()
+			return err == nil && !guards && !against
+		})
+	}
+	if _, noCage := probe(); err == nil {
+		if err = noCage; err == nil {
+			err = s.finish(thread)
 		}
-	}()
-	w := &Workspace{gate: g, History: newHistory(thread.Journal()), eye: newEye(g, false, nil), owed: map[tree.Path]bool{}}
-	w.eye.guardGit = func() bool {
-		guards, err := probe()
-		return err == nil && !guards && base == ""
+		if err != nil {
+			w.Close()
+		}
 	}
-	s := &survey{ctx: ctx, w: w, against: base != ""}
-	if s.index, err = readIndex(ctx, g, base); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	s.readOuterRules()
-	s.readRules(".")
-	w.eye.first = s
-	if w.camera, err = g.Watch(ctx, g.Workspace, w.eye.sight); err != nil {
-		return nil, err
-	}
-	if err := s.finish(thread); err != nil {
-		w.Close()
-		return nil, err
-	}
+	w.probed = true
 	return w, nil
 }
 
-func (s *survey) foundGit(path string) {
+// look opens the camera, and takes its first picture.
+func (s *survey) look(guardGit func() bool) (err error) {
+	w := s.w
+	s.readOuterRules()
+	s.readRules(".")
+	w.eye.first, w.eye.guardGit = s, guardGit
+	if w.camera, err = w.gate.Watch(s.ctx, w.gate.Workspace, w.eye.sight); err != nil {
+		return err
+	}
+	w.picture = make(manifest, 0, w.eye.sighted.Load())
+	for path, entry := range w.camera.Files() {
+		w.picture = append(w.picture, item{path, entry, w.eye.standing(path)})
+	}
+	slices.SortFunc(w.picture, func(a, b item) int { return strings.Compare(string(a.Path), string(b.Path)) })
+	slices.Sort(s.nested)
+	s.findSecrets()
+	return nil
+}
+
+func (s *survey) foundGit(path tree.Path) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.nested = append(s.nested, path)
 }
 
 // ruleText is empty for a file that git would not read either.
-func ruleText(path string) string {
+func ruleText(path string) []byte {
 	text, _ := tomlfile.ReadOptional(path)
-	return string(text)
+	return text
 }
 
 // readOuterRules reads the rules that come from outside the workspace.
@@ -79,7 +97,7 @@ func (s *survey) readOuterRules() {
 		files = append(files, RuleFile{Text: ruleText(path)})
 	}
 	var prefix tree.Path
-	if rel, err := filepath.Rel(s.top, s.w.gate.Workspace); err == nil && rel != "." {
+	if rel, err := filepath.Rel(s.top, s.w.origin.Workspace); err == nil && rel != "." {
 		for name := range strings.SplitSeq(filepath.ToSlash(rel), "/") {
 			files = append(files, RuleFile{prefix, ruleText(filepath.Join(s.top, string(prefix), ".gitignore"))})
 			prefix = join(prefix, name)
@@ -95,39 +113,31 @@ func (s *survey) readOuterRules() {
 func (s *survey) readRules(dir tree.Path) {
 	path := join(dir, ".gitignore")
 	text := ruleText(s.w.abs(path))
-	if base := s.files[path].base; s.against && s.revision != "" && base.id != tree.Of(0, []byte(text)).Blob.String() {
-		text = ""
-		if base.id != "" {
+	if id := s.files[path].base.id(); s.against && s.revision != "" && !namesBlob(id, text) {
+		if text = nil; id != "" {
 			// Without the old rules more files count as changed, never fewer.
-			old, _ := s.w.gate.Git(s.w.abs(dir)).Run(s.ctx, nil, "cat-file", "blob", base.id)
-			text = string(old)
+			text, _ = s.w.git(dir).Run(s.ctx, nil, "cat-file", "blob", id)
 		}
 	}
 	s.w.eye.rules.add(RuleFile{s.w.eye.rules.fromTop(dir), text})
 }
 
 func (s *survey) finish(thread *journal.Thread) error {
-	w := s.w
-	for path, entry := range w.camera.Files() {
-		w.picture = append(w.picture, item{path, entry, w.eye.standing(path)})
+	w, b := s.w, &s.w.Baseline
+	b.Git, b.Revision, b.Against, b.Prefix, b.Rules = s.top != "", s.revision, s.against, w.eye.rules.prefix, w.eye.rules.files
+	b.Repositories, b.GitGuarded, b.Submodules = s.nested, w.eye.guardGit(), s.submodules
+	for _, dir := range s.gitDirs {
+		b.GitDirs = append(b.GitDirs, relative(w.origin.Workspace, dir))
 	}
-	slices.SortFunc(w.picture, func(a, b item) int { return cmp.Compare(a.Path, b.Path) })
-	slices.Sort(s.submodules)
-	b := &w.Baseline
-	*b = Baseline{
-		Git: s.top != "", Revision: s.revision, Against: s.against, Prefix: w.eye.rules.prefix, Rules: w.eye.rules.files,
-		GitDirs:    slices.Compact(slices.Sorted(slices.Values(append(s.nested, s.gitDirs...)))),
-		GitGuarded: w.eye.guardGit(), Submodules: s.submodules,
+	converted, err := s.converted(s.ctx, w)
+	if err != nil {
+		return err
 	}
-	s.maskLinkedSecrets()
 	var unheld []item // content that git could not give back
 	var differing []tree.Path
 	for i := range w.picture {
 		it := &w.picture[i]
-		held, differs, err := s.place(it)
-		if err != nil {
-			return err
-		}
+		held, differs := s.place(it, converted[it.Path])
 		if !held {
 			unheld = append(unheld, *it)
 		}
@@ -137,85 +147,82 @@ func (s *survey) finish(thread *journal.Thread) error {
 	}
 	differing = append(differing, s.deleted()...)
 	slices.SortFunc(b.Versions, func(a, b Versions) int { return cmp.Compare(a.Path, b.Path) })
-	w.eye.picture, w.eye.first = w.picture, nil
+	w.eye.picture, w.eye.repositories, w.eye.first = w.picture, s.nested, nil
 	clear(w.eye.met)
 
-	if !s.against {
-		if err := w.snapshot(thread, unheld); err != nil {
-			return err
-		}
+	var changes []Change
+	if s.against {
+		changes, err = s.sinceBase(thread, differing)
+	} else {
+		err = w.snapshot(thread, unheld)
+	}
+	if s.index = nil; err != nil {
+		return err
 	}
 	w.source = w.picture.fingerprint(nil)
-	b.Source, b.Manifest = w.source, thread.Keep(w.picture.encode())
-	if !s.against {
-		thread.Stage(*b)
-		return nil
-	}
-	changes, err := s.sinceBase(thread, differing)
-	if err == nil {
-		thread.Stage(*b)
+	b.Source, b.Manifest = w.source, w.picture.stage(thread)
+	if thread.Stage(*b); s.against {
 		w.note(thread, Changed{Run, changes})
 	}
-	return err
+	return nil
 }
 
-// maskLinkedSecrets finds the secrets. Where one is a link, so is what it leads to.
-func (s *survey) maskLinkedSecrets() {
+// leadsToNoSecret reports whether path is a link to a folder, or to a file that
+// is in the repository for anyone to read.
+func (s *survey) leadsToNoSecret(path tree.Path) bool {
+	target, err := filepath.EvalSymlinks(s.w.abs(path))
+	info, statErr := os.Stat(target)
+	return err == nil && statErr == nil && (info.IsDir() || s.tracks(relative(s.w.gate.Workspace, target)))
+}
+
+// findSecrets lists the secrets. Where one is a link, so is what it leads to.
+func (s *survey) findSecrets() {
 	w := s.w
 	for _, it := range w.picture {
-		if it.Standing != Secret {
+		if it.Standing != Secret || !it.IsLink() {
 			continue
 		}
 		target, _ := filepath.EvalSymlinks(w.abs(it.Path))
-		rel, _ := filepath.Rel(w.gate.Workspace, target)
-		if i, found := w.picture.search(tree.Path(rel)); found && s.tracks(w.picture[i].Path) {
-			continue // It is in the repository for anyone to read.
-		} else if found {
+		if i, found := w.picture.search(relative(w.gate.Workspace, target)); found {
 			w.picture[i].Standing = Secret
 		}
-		w.Baseline.Masked = append(w.Baseline.Masked, it.Path)
-		w.learnSecrets(it.Path)
+	}
+	for _, it := range w.picture {
+		if it.Standing == Secret {
+			w.Baseline.Masked = append(w.Baseline.Masked, it.Path)
+			w.learnSecrets(it.Path)
+		}
 	}
 }
 
 // place settles the standing of a source file and enters it in the inventory.
 // held means that it needs no snapshot; differs, that the base has it otherwise.
-func (s *survey) place(it *item) (held, differs bool, err error) {
-	b := &s.w.Baseline
+func (s *survey) place(it *item, converted bool) (held, differs bool) {
 	switch {
 	case it.Standing == Bulky:
-		return false, false, nil
+		return false, false
 	case it.Standing == Regenerable, it.Standing == Secret:
-		return true, false, nil
+		return true, false
 	case !it.IsFile():
 		if s.folders[it.Path] {
 			it.Standing = Committed
 		}
-		return true, false, nil
+		return true, false
 	case !it.Standing.IsSource():
-		return false, false, nil
+		return false, false
 	}
 	t, isTracked := s.files[it.Path]
 	if !isTracked {
-		if b.Git {
+		if b := &s.w.Baseline; b.Git {
 			b.Untracked.add(it.Path)
 		}
-		return false, true, nil
+		return false, true
 	}
-	clean := t.staged.is(it.Entry)
-	if !clean && t.tag == 'H' {
-		if s.changed == nil {
-			if s.changed, err = s.lookChanged(s.ctx, s.w.gate); err != nil {
-				return false, false, err
-			}
-		}
-		clean = !s.changed[it.Path]
+	if !s.inventory(it.Path, t, converted || t.staged.is(it.Entry)) {
+		return false, !t.base.is(it.Entry)
 	}
-	if s.inventory(it.Path, t, clean) {
-		it.Standing = Committed
-	}
-	held = t.base.id == it.Blob.String()
-	return held, it.Standing != Committed && !(held && t.base.mode == gitMode(it.Entry)), nil
+	it.Standing = Committed
+	return !converted && s.w.canKeep(*it), false
 }
 
 // inventory notes a tracked file's uncommitted changes, and reports whether it has none.
@@ -231,25 +238,22 @@ func (s *survey) inventory(path tree.Path, t tracked, clean bool) bool {
 		return true
 	}
 	if !s.against {
-		b.Versions = append(b.Versions, Versions{path, slices.Compact([]string{t.base.id, t.staged.id})})
+		b.Versions = append(b.Versions, Versions{path, slices.Compact([]string{t.base.id(), t.staged.id()})})
 	}
 	return false
 }
 
 // deleted returns the tracked files that are not in the workspace.
 func (s *survey) deleted() []tree.Path {
-	maps.DeleteFunc(s.files, func(path tree.Path, t tracked) bool {
-		return t.tag == 'S' && t.base == t.staged && !s.w.camera.Entry(path).Exists()
-	})
 	var gone []tree.Path
-	for path := range s.files {
-		if !s.w.picture.find(path).IsFile() {
+	for path, t := range s.files {
+		if sparse := t.tag == 'S' && t.base == t.staged; !sparse && !s.w.camera.Entry(path).IsFile() {
 			gone = append(gone, path)
 		}
 	}
 	slices.Sort(gone)
 	for _, path := range gone {
-		s.inventory(path, s.files[path], s.files[path].staged == version{})
+		s.inventory(path, s.files[path], s.files[path].staged == "")
 	}
 	return gone
 }

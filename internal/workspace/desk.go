@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/tree"
@@ -23,7 +24,10 @@ type Desk struct {
 // user's uncommitted work it may remove only what lies in mayRemove.
 func (w *Workspace) Enter(ctx context.Context, thread *journal.Thread, mayRemove []tree.Path) (*Desk, error) {
 	d := &Desk{w: w, thread: thread}
-	if _, err := d.look(ctx, User); err != nil { // A new secret must be masked.
+	if err := w.admit(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := d.look(User); err != nil { // A new secret must be masked.
 		return nil, err
 	}
 	cage, err := w.gate.Cage(ctx, thread, w.fence(false))
@@ -33,28 +37,72 @@ func (w *Workspace) Enter(ctx context.Context, thread *journal.Thread, mayRemove
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.note(thread, Entered{fileClock(), mayRemove})
+	w.pulse.start(w.gate)
 	d.Cage = cage
 	return d, nil
 }
 
+// admit refuses to let a role write where the baseline would not protect the user.
+func (w *Workspace) admit(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.Baseline.Against {
+		return errors.New("a run that judges against a base revision has no snapshots, so no role may write in its workspace")
+	}
+	if w.probed || w.Baseline.GitGuarded {
+		return nil
+	}
+	var err error
+	if w.probed, err = w.gate.GuardsWorkspace(ctx); err != nil || w.probed {
+		return err
+	}
+	return &event.BlockedError{
+		Missing: "the run began in a cage that keeps .git read-only, and this one cannot",
+		Remedy:  "resume it where user namespaces are allowed, or start a new run",
+	}
+}
+
 // Visit gives a role a throwaway view of the workspace as it is.
 func (w *Workspace) Visit(ctx context.Context, thread *journal.Thread) (*Desk, error) {
+	if err := w.lookBetweenShifts(thread); err != nil {
+		return nil, err
+	}
 	cage, err := w.gate.Cage(ctx, thread, w.fence(true))
-	return &Desk{Cage: cage, w: w, thread: thread, view: true}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Desk{Cage: cage, w: w, thread: thread, view: true}, nil
+}
+
+// lookBetweenShifts finds the secrets that the user has added, to be masked.
+func (w *Workspace) lookBetweenShifts(thread *journal.Thread) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.Interrupted() {
+		return nil // The role's own desk looks.
+	}
+	seen, err := w.camera.Look(nil)
+	if err != nil || len(seen) == 0 {
+		return err
+	}
+	if _, err := w.observe(thread, User.made, seen); err != nil {
+		return err
+	}
+	return thread.Record()
 }
 
 // Do attributes to the run whatever changes while effect runs. What changed
 // since the last effect is the user's, unless a caged process was alive.
-func (d *Desk) Do(ctx context.Context, effect func() error) (Report, error) {
+func (d *Desk) Do(_ context.Context, effect func() error) (Report, error) {
 	if d.view {
 		return Report{}, effect()
 	}
-	before, err := d.look(ctx, d.idleAuthor())
+	before, err := d.look(d.idleAuthor())
 	if err != nil {
 		return before, err
 	}
 	failure := effect()
-	after, err := d.look(ctx, Run)
+	after, err := d.look(Run)
 	if err != nil {
 		return after, err
 	}
@@ -68,7 +116,7 @@ func (d *Desk) idleAuthor() Author {
 	return User
 }
 
-func (d *Desk) look(ctx context.Context, by Author) (Report, error) {
+func (d *Desk) look(by Author) (Report, error) {
 	var mapped []string
 	if d.Cage != nil {
 		d.busy, mapped = d.Survivors()
@@ -79,7 +127,7 @@ func (d *Desk) look(ctx context.Context, by Author) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return d.w.observe(ctx, d.thread, by, seen)
+	return d.w.observe(d.thread, by.made, seen)
 }
 
 // Settle ends every caged process, and then compares every path, so that the
@@ -92,8 +140,8 @@ func (d *Desk) Settle(ctx context.Context) (Report, error) {
 		d.w.mu.Lock()
 		defer d.w.mu.Unlock()
 		seen, err := d.w.camera.Walk()
-		d.w.differences(seen)
-		return err
+		d.w.owe(seen)
+		return errors.Join(err, d.w.store.fetch())
 	})
 }
 
@@ -110,14 +158,14 @@ func (d *Desk) Close(ctx context.Context) error {
 
 // Source returns the fingerprint of the source, after comparing every path.
 // Whatever it finds changed is the user's doing, so no role may be at work.
-func (w *Workspace) Source(ctx context.Context, thread *journal.Thread) (tree.Hash, error) {
+func (w *Workspace) Source(_ context.Context, thread *journal.Thread) (tree.Hash, error) {
 	w.mu.Lock()
 	seen, err := w.camera.Walk()
 	if err == nil {
-		_, err = w.observe(ctx, thread, User, seen)
+		_, err = w.observe(thread, User.made, seen)
 	}
 	if w.mu.Unlock(); err != nil {
 		return tree.Hash{}, err
 	}
-	return w.Fingerprint(nil), thread.Record()
+	return w.Fingerprint(nil), w.store.flush()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"pawl/internal/gate"
 	"pawl/internal/secret"
@@ -27,47 +28,49 @@ type eye struct {
 	guardGit func() bool
 	rules    rules
 
-	picture manifest // nil while the baseline is being taken
-	first   *survey  // nil after that
+	first        *survey // nil once the baseline has been taken
+	picture      manifest
+	repositories []tree.Path
+	recorded     map[tree.Path]Change // while reopening: how an earlier process saw each changed path
+
+	sighted atomic.Int64 // paths so far
 
 	mu  sync.Mutex
 	met map[tree.Path]Standing // of paths that are neither source nor in the picture
 }
 
-func newEye(g *gate.Gate, guardGit bool, picture manifest) *eye {
-	return &eye{gate: g, guardGit: func() bool { return guardGit }, picture: picture, met: map[tree.Path]Standing{}}
-}
-
 func (e *eye) abs(path tree.Path) string { return filepath.Join(e.gate.Workspace, string(path)) }
 
 func (e *eye) sight(path tree.Path, mode fs.FileMode, size int64) gate.Sight {
-	name := path.Base()
-	if name == ".git" && e.first != nil {
-		e.first.foundGit(e.abs(path))
+	if e.sighted.Add(1); path.Base() == ".git" {
+		if e.first != nil {
+			e.first.foundGit(path)
+		}
+		if (e.first != nil || slices.Contains(e.repositories, path)) && !e.guardGit() {
+			return gate.Blind
+		}
 	}
-	if name == gate.Draft || name == ".git" && !e.guards(path) || mode.IsDir() && e.isPawls(path) {
+	if mode.IsDir() && e.isPawls(path) {
 		return gate.Blind
 	}
 	known := e.picture.find(path)
-	standing := known.Standing
-	if !known.Exists() {
-		standing = e.classify(path, mode)
-		e.meet(path, standing)
+	if last := e.recorded[path]; last.After.Exists() && last.After.Mode.Type() == mode.Type() {
+		known = item{path, last.After, last.Standing}
+		e.meet(path, last.Standing)
+	} else if !known.Exists() {
+		known.Standing = e.classify(path, mode)
+		e.meet(path, known.Standing)
 	}
-	switch {
+	switch standing := known.Standing; {
+	case known.Blob != tree.BlobID{}:
 	case standing == Regenerable, standing == Bulky, standing == Secret:
 		return gate.Outline
-	case standing != Committed && standing != Guarded && size > e.gate.Limits.SnapshotFile && known.Blob == tree.BlobID{}:
+	case standing != Committed && standing != Guarded && size > e.gate.Limits.SnapshotFile:
 		return gate.Outline
 	case mode.IsDir() && e.first != nil && standing.IsSource():
 		e.first.readRules(path)
 	}
 	return gate.Content
-}
-
-// guards reports whether the camera has to keep the .git at path from harm.
-func (e *eye) guards(path tree.Path) bool {
-	return (e.first != nil || e.picture.find(path).Exists()) && e.guardGit()
 }
 
 func (e *eye) isPawls(dir tree.Path) bool {
@@ -80,9 +83,11 @@ func (e *eye) classify(path tree.Path, mode fs.FileMode) Standing {
 	switch {
 	case e.first != nil && e.first.tracks(path):
 		return Committed
+	case name == gate.Draft, name == ".git" && e.first == nil:
+		return Regenerable
 	case strings.Contains("/"+string(path)+"/", "/.git/"):
 		return Guarded
-	case !isDir && e.first != nil && secret.IsEnvFile(name):
+	case !isDir && e.first != nil && secret.IsEnvFile(name) && !e.first.leadsToNoSecret(path):
 		return Secret
 	case !isDir && toolchain.Litter(name):
 		return Regenerable

@@ -41,15 +41,23 @@ type Baseline struct {
 	Unstaged  Inventory `json:"unstaged,omitzero"`
 	Untracked Inventory `json:"untracked,omitzero"`
 
-	Prefix     tree.Path   `json:"prefix,omitempty"` // the workspace, from the repository's top
-	Rules      []RuleFile  `json:"rules,omitempty"`
-	GitDirs    []string    `json:"git_dirs,omitempty"`
+	Prefix       tree.Path   `json:"prefix,omitempty"` // the workspace, from the repository's top
+	Rules        []RuleFile  `json:"rules,omitempty"`
+	GitDirs      []tree.Path `json:"git_dirs,omitempty"`     // the repository's own, which may lie outside
+	Repositories []tree.Path `json:"repositories,omitempty"` // each .git in the workspace
+	// GitGuarded means that the cage cannot keep any of the workspace read-only.
+	// The camera then guards git's folders and the Masked, and nothing the Sealed.
 	GitGuarded bool        `json:"git_guarded,omitempty"`
 	Submodules []tree.Path `json:"submodules,omitempty"`
 	Versions   []Versions  `json:"versions,omitempty"` // in order of path
 
 	Sealed []tree.Path `json:"sealed,omitempty"` // read-only, for want of a snapshot
 	Masked []tree.Path `json:"masked,omitempty"`
+
+	// Isolated means that this is the baseline of a copy, which reads the Lent
+	// paths from the user's own folder.
+	Isolated bool        `json:"isolated,omitempty"`
+	Lent     []tree.Path `json:"lent,omitempty"`
 }
 
 // Versions names git's blobs for a path that has uncommitted changes: the
@@ -109,6 +117,15 @@ type Move struct {
 	To   tree.Path `json:"to"`
 }
 
+// Parted follows a Changed in which the user edited files that the run had changed.
+type Parted []Part
+
+// A Part is what a file would be with the user's edits and without the run's.
+type Part struct {
+	Path    tree.Path  `json:"path"`
+	Without tree.Entry `json:"without,omitzero"`
+}
+
 // Entered starts a shift: the time in which a role can write in the workspace.
 type Entered struct {
 	At        time.Time   `json:"at"` // by the file system's clock
@@ -124,6 +141,17 @@ type Left struct {
 type Undone struct {
 	Changes []Change `json:"changes"`
 }
+
+// Applied is recorded before an isolated run makes these changes in the user's folder.
+type Applied struct {
+	Changes []Change `json:"changes"`
+}
+
+// Topic implements event.Fact.
+func (Applied) Topic() event.Topic { return "fact/workspace/applied" }
+
+// Topic implements event.Fact.
+func (Parted) Topic() event.Topic { return "fact/workspace/parted" }
 
 // Topic implements event.Fact.
 func (Baseline) Topic() event.Topic { return "fact/workspace/baseline" }

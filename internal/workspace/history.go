@@ -19,13 +19,16 @@ type History struct {
 	Baseline Baseline
 
 	journal *journal.Journal
+	flush   func() error             // commits the content that is on its way, if there can be any
 	now     map[tree.Path]Change     // the last change to each path, by anyone
-	spans   map[tree.Path][]Change   // the run's changes; a new span starts after each of the user's
+	spans   steps                    // the run's changes; a new span starts after each of the user's
 	theirs  map[tree.Path]tree.Entry // what the user last left at a path, or what the run moved there
 	moved   map[tree.Path]bool       // where the run has taken the user's work away from
 	masked  []tree.Path              // secrets that came after the baseline
+	without map[tree.Path]tree.Entry // the last Part of each path
 	shifts  []shift
-	undos   []Undone
+	applied steps
+	undos   []Undone // since the run last changed the user's folder
 }
 
 type shift struct {
@@ -36,8 +39,8 @@ type shift struct {
 
 func newHistory(j *journal.Journal) *History {
 	return &History{
-		journal: j, now: map[tree.Path]Change{}, spans: map[tree.Path][]Change{},
-		theirs: map[tree.Path]tree.Entry{}, moved: map[tree.Path]bool{},
+		journal: j, now: map[tree.Path]Change{}, spans: steps{}, applied: steps{},
+		theirs: map[tree.Path]tree.Entry{}, moved: map[tree.Path]bool{}, without: map[tree.Path]tree.Entry{},
 	}
 }
 
@@ -49,6 +52,8 @@ func Load(j *journal.Journal, run event.RunID) (*History, error) {
 	event.Reads[Moved](facts)
 	event.Reads[Entered](facts)
 	event.Reads[Left](facts)
+	event.Reads[Parted](facts)
+	event.Reads[Applied](facts)
 	event.Reads[Undone](facts)
 	h := newHistory(j)
 	err := j.Replay(journal.Query{Run: run}, facts, func(e event.Event, fact event.Fact) error {
@@ -79,6 +84,13 @@ func (h *History) apply(sender event.Sender, fact event.Fact) {
 		for _, move := range fact {
 			h.moved[move.From], h.moved[move.To], h.theirs[move.To] = true, false, h.now[move.To].After
 		}
+	case Parted:
+		for _, part := range fact {
+			h.without[part.Path] = part.Without
+		}
+	case Applied:
+		h.applied.add(fact.Changes)
+		h.undos = nil
 	case Entered:
 		h.shifts = append(h.shifts, shift{Entered: fact, sender: sender})
 	case Left:
@@ -90,6 +102,9 @@ func (h *History) apply(sender event.Sender, fact event.Fact) {
 
 func (h *History) change(by Author, c Change) {
 	h.now[c.Path] = c
+	if by == Run && !h.Baseline.Isolated {
+		h.undos = nil
+	}
 	spans := h.spans[c.Path]
 	switch last := len(spans) - 1; {
 	case by == User:
@@ -98,7 +113,7 @@ func (h *History) change(by Author, c Change) {
 			h.masked = append(h.masked, c.Path)
 		}
 	case last >= 0 && spans[last].After == c.Before:
-		spans[last].After = c.After
+		spans[last].After, spans[last].Standing = c.After, c.Standing
 	default:
 		h.spans[c.Path] = append(spans, c)
 	}
@@ -109,12 +124,20 @@ func (h *History) Interrupted() bool {
 	return len(h.shifts) > 0 && h.shifts[len(h.shifts)-1].end.IsZero()
 }
 
-// net returns each path that the run has changed, from before its first change
-// to how it now is, in order.
+// before returns what would be at a path that the run has changed, had it not.
+func (h *History) before(path tree.Path) tree.Entry {
+	if without, ok := h.without[path]; ok {
+		return without
+	}
+	return h.spans[path][0].Before
+}
+
+// net returns each path that the run has changed, from how it would otherwise
+// be to how it now is, in order. One that holds the user's secrets is theirs.
 func (h *History) net() (changes []Change) {
 	for _, path := range slices.Sorted(maps.Keys(h.spans)) {
-		c := h.spans[path][0]
-		if c.After = h.now[path].After; c.Before != c.After {
+		c := h.now[path]
+		if c.Before = h.before(path); c.Before != c.After && !slices.Contains(h.masked, path) {
 			changes = append(changes, c)
 		}
 	}

@@ -1,14 +1,17 @@
 package workspace
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,22 +20,34 @@ import (
 	"pawl/internal/tree"
 )
 
-const gitlink = "160000"
+const (
+	gitlink      = "160000"
+	maxPathspecs = 32 // git matches each against every file
+)
 
-// A version is a file as git records it. The zero version is no file.
-type version struct{ mode, id string }
+// A version is a file as git records it: its mode, a space and its blob's name.
+// The empty version is no file.
+type version string
+
+func (v version) mode() string { return string(v[:min(len(v), len(gitlink))]) }
+
+func (v version) id() string { return string(v[min(len(v), len(gitlink)+1):]) }
 
 // is reports whether e is byte for byte what v names.
-func (v version) is(e tree.Entry) bool { return v.id == e.Blob.String() && v.mode == gitMode(e) }
+func (v version) is(e tree.Entry) bool {
+	var id [2 * len(e.Blob)]byte
+	hex.Encode(id[:], e.Blob[:])
+	return v.id() == string(id[:]) && v.mode() == gitMode(e)
+}
 
 // fileMode returns the mode that a checkout would give v, in a tree that has like.
 func (v version) fileMode(like tree.Entry) fs.FileMode {
 	switch {
-	case like.IsFile() && gitMode(like) == v.mode:
+	case like.IsFile() && gitMode(like) == v.mode():
 		return like.Mode
-	case v.mode == "120000":
+	case v.mode() == "120000":
 		return fs.ModeSymlink | 0o777
-	case v.mode == "100755":
+	case v.mode() == "100755":
 		return 0o755
 	}
 	return 0o644
@@ -100,12 +115,15 @@ func readIndex(ctx context.Context, g *gate.Gate, base string) (*index, error) {
 	if !filepath.IsAbs(common) {
 		common = filepath.Join(g.Workspace, common)
 	}
-	x.top, x.gitDirs = lines[0], []string{lines[1], common}
+	x.top, x.gitDirs = lines[0], slices.Compact([]string{lines[1], common})
 	configHome := cmp.Or(gate.Getenv(g.Environ)("XDG_CONFIG_HOME"), filepath.Join(g.Places.Home, ".config"))
 	x.excludes = []string{
 		cmp.Or(strings.TrimSpace(string(excludes)), filepath.Join(configHome, "git", "ignore")), filepath.Join(common, "info", "exclude"),
 	}
-	return x, x.add(ctx, g, ".", staged, differences, x.revision != "")
+	x.files = make(map[tree.Path]tracked, bytes.Count(staged, []byte{0}))
+	err = x.add(ctx, g, ".", staged, differences, x.revision != "")
+	slices.Sort(x.submodules)
+	return x, err
 }
 
 // list returns git's index, and how it differs from a revision.
@@ -124,7 +142,7 @@ func list(ctx context.Context, git gate.Git, revision string) (staged, differenc
 func (x *index) add(ctx context.Context, g *gate.Gate, dir tree.Path, staged, differences []byte, born bool) error {
 	submodules := map[tree.Path]bool{}
 	put := func(path tree.Path, t tracked) {
-		if x.files[path] = t; t.staged.mode == gitlink || t.base.mode == gitlink {
+		if x.files[path] = t; t.staged.mode() == gitlink || t.base.mode() == gitlink {
 			submodules[path] = true
 		}
 		for folder := path.Dir(); !x.folders[folder]; folder = folder.Dir() {
@@ -133,7 +151,7 @@ func (x *index) add(ctx context.Context, g *gate.Gate, dir tree.Path, staged, di
 	}
 	for record := range records(staged) { // TAG MODE ID STAGE\tPATH
 		head, name, _ := strings.Cut(record, "\t")
-		t := tracked{staged: version{head[2:8], head[9 : len(head)-2]}, tag: head[0]}
+		t := tracked{staged: version(head[2 : len(head)-2]), tag: head[0]}
 		if born {
 			t.base = t.staged
 		}
@@ -147,8 +165,8 @@ func (x *index) add(ctx context.Context, g *gate.Gate, dir tree.Path, staged, di
 		}
 		path := join(dir, record)
 		t := x.files[path]
-		if t.base = (version{head[0], head[2]}); t.base.mode == "000000" {
-			t.base = version{}
+		if t.base = version(head[0] + " " + head[2]); t.base.mode() == "000000" {
+			t.base = ""
 		}
 		put(path, t)
 		head = nil
@@ -170,24 +188,42 @@ func (x *index) addSubmodule(ctx context.Context, g *gate.Gate, path tree.Path) 
 	}
 	x.submodules = append(x.submodules, path)
 	// A shallow clone may lack the commit that the base names: then all of it is new.
-	staged, differences, err := list(ctx, g.Git(dir), cmp.Or(link.base.id, "HEAD"))
+	staged, differences, err := list(ctx, g.Git(dir), cmp.Or(link.base.id(), "HEAD"))
 	return x.add(ctx, g, path, staged, differences, err == nil)
 }
 
-// lookChanged returns the tracked files whose size or times are not what git
-// last saw. Any other is clean, even if a filter makes it differ from its blob.
-func (x *index) lookChanged(ctx context.Context, g *gate.Gate) (map[tree.Path]bool, error) {
-	changed := map[tree.Path]bool{}
-	for _, dir := range append([]tree.Path{"."}, x.submodules...) {
-		names, err := g.Git(filepath.Join(g.Workspace, string(dir))).Unfiltered(ctx, nil, "diff-files", "--relative", "--ignore-submodules", "--name-only", "-z")
+// converted returns the tracked files that are clean although they differ from
+// their blobs, as a filter or git's line ends make them. pawl runs no filter, so
+// it goes by whether a file's size and times are what git last saw.
+func (x *index) converted(ctx context.Context, w *Workspace) (map[tree.Path]bool, error) {
+	clean, doubts := map[tree.Path]bool{}, map[tree.Path][]string{}
+	for _, it := range w.picture {
+		if t := x.files[it.Path]; t.tag == 'H' && it.IsFile() && !t.staged.is(it.Entry) {
+			if dir, inside := w.repository(it.Path); dir != "." || !x.predates(filepath.Join(w.origin.Workspace, string(it.Path))) {
+				clean[it.Path], doubts[dir] = true, append(doubts[dir], string(inside))
+			}
+		}
+	}
+	for dir, names := range doubts {
+		if len(names) > maxPathspecs {
+			names = nil
+		}
+		changed, err := w.git(dir).Unfiltered(ctx, nil, append([]string{"diff-files", "--relative", "--ignore-submodules", "--name-only", "-z", "--"}, names...)...)
 		if err != nil {
 			return nil, err
 		}
-		for name := range records(names) {
-			changed[join(dir, name)] = true
+		for name := range records(changed) {
+			delete(clean, join(dir, name))
 		}
 	}
-	return changed, nil
+	return clean, nil
+}
+
+// predates reports whether git's index was written before the file at path.
+func (x *index) predates(path string) bool {
+	index, err1 := os.Stat(filepath.Join(x.gitDirs[0], "index"))
+	file, err2 := os.Lstat(path)
+	return err1 == nil && err2 == nil && index.ModTime().Before(file.ModTime())
 }
 
 func (x *index) tracks(path tree.Path) bool {
@@ -196,7 +232,10 @@ func (x *index) tracks(path tree.Path) bool {
 }
 
 func records(output []byte) iter.Seq[string] {
-	return strings.FieldsFuncSeq(string(output), func(r rune) bool { return r == 0 })
+	if len(output) == 0 {
+		return slices.Values([]string{})
+	}
+	return strings.SplitSeq(string(output[:len(output)-1]), "\x00")
 }
 
 func join(dir tree.Path, name string) tree.Path {

@@ -2,9 +2,11 @@ package workspace
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -44,18 +46,32 @@ func (m manifest) holdsAnythingIn(dir tree.Path) bool {
 // A stored item is these fields, big-endian, then the path and a NUL.
 const fixedSize = 1 + 4 + 8 + len(tree.Hash{}) + len(tree.BlobID{})
 
-func (m manifest) encode() []byte {
-	size := 0
-	for _, i := range m {
-		size += fixedSize + len(i.Path) + 1
+func (i item) appendTo(b []byte) []byte {
+	b = binary.BigEndian.AppendUint32(append(b, byte(i.Standing)), uint32(i.Mode))
+	b = binary.BigEndian.AppendUint64(b, uint64(i.Size))
+	return append(append(append(append(b, i.Hash[:]...), i.Blob[:]...), i.Path...), 0)
+}
+
+// An encoder reads as the stored form of a manifest, which is never whole in memory.
+type encoder struct {
+	rest    manifest
+	pending bytes.Buffer
+}
+
+func (e *encoder) Read(p []byte) (int, error) {
+	for ; len(e.rest) > 0 && e.pending.Len() < len(p); e.rest = e.rest[1:] {
+		e.pending.Write(e.rest[0].appendTo(e.pending.AvailableBuffer()))
 	}
-	b := make([]byte, 0, size)
-	for _, i := range m {
-		b = binary.BigEndian.AppendUint32(append(b, byte(i.Standing)), uint32(i.Mode))
-		b = binary.BigEndian.AppendUint64(b, uint64(i.Size))
-		b = append(append(append(append(b, i.Hash[:]...), i.Blob[:]...), i.Path...), 0)
-	}
-	return b
+	return e.pending.Read(p)
+}
+
+// stage has m stored, and returns its name.
+func (m manifest) stage(thread *journal.Thread) tree.Hash {
+	sum := sha256.New()
+	size, _ := io.Copy(sum, &encoder{rest: m}) // Neither can fail.
+	hash := tree.Hash(sum.Sum(nil))
+	thread.KeepFrom(hash, size, func() (io.ReadCloser, error) { return io.NopCloser(&encoder{rest: m}), nil })
+	return hash
 }
 
 func loadManifest(j *journal.Journal, hash tree.Hash) (m manifest, _ error) {
@@ -63,8 +79,13 @@ func loadManifest(j *journal.Journal, hash tree.Hash) (m manifest, _ error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the baseline: %w", err)
 	}
-	for len(b) > 0 {
-		end := fixedSize + slices.Index(b[fixedSize:], 0)
+	next := func(b []byte) int { return fixedSize + bytes.IndexByte(b[fixedSize:], 0) }
+	count := 0
+	for rest := b; len(rest) > 0; rest = rest[next(rest)+1:] {
+		count++
+	}
+	for m = make(manifest, 0, count); len(b) > 0; {
+		end := next(b)
 		m = append(m, item{tree.Path(b[fixedSize:end]), tree.Entry{
 			Mode: fs.FileMode(binary.BigEndian.Uint32(b[1:])), Size: int64(binary.BigEndian.Uint64(b[5:])),
 			Hash: tree.Hash(b[13:]), Blob: tree.BlobID(b[13+len(tree.Hash{}):]),

@@ -261,3 +261,33 @@ func (r *rig) looksLike(want photo) {
 }
 
 func paths(names ...tree.Path) []tree.Path { return names }
+
+// backends runs test with each kind of cage.
+func backends(t *testing.T, script string, test func(t *testing.T, r *rig)) {
+	for _, backend := range []string{"namespaces", "landlock"} {
+		t.Run(backend, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, script)
+			r.Backend = backend
+			test(t, r)
+		})
+	}
+}
+
+// stores reports whether text is anywhere in the journal's files.
+func (r *rig) stores(text string) bool {
+	r.check(r.thread.Record())
+	return slices.ContainsFunc(must(filepath.Glob(filepath.Join(r.Places.State, "journal.db*"))), func(path string) bool {
+		return bytes.Contains(must(os.ReadFile(path)), []byte(text))
+	})
+}
+
+// standing names the files that have it in the baseline, and the folders that are not entered.
+func (r *rig) standing(s Standing) (found []tree.Path) {
+	for _, it := range r.w.picture {
+		if it.Standing == s && (it.IsFile() || s == Regenerable || s == Bulky) {
+			found = append(found, it.Path)
+		}
+	}
+	return found
+}

@@ -1,7 +1,7 @@
 package workspace
 
 import (
-	"strings"
+	"bytes"
 	"sync"
 
 	"github.com/git-pkgs/gitignore"
@@ -12,7 +12,7 @@ import (
 // A RuleFile is a file of ignore rules, as the baseline had it.
 type RuleFile struct {
 	Dir  tree.Path `json:"dir,omitempty"` // from the repository's top
-	Text string    `json:"text"`
+	Text []byte    `json:"text"`
 }
 
 // rules are the baseline's ignore rules. No later edit changes them, so a run
@@ -33,13 +33,13 @@ func (r *rules) restore(prefix tree.Path, files []RuleFile) {
 
 // add gives file priority over those added before.
 func (r *rules) add(file RuleFile) {
-	if file.Text == "" {
+	if len(file.Text) == 0 {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.files = append(r.files, file)
-	r.matcher.AddPatterns([]byte(strings.TrimPrefix(file.Text, "\uFEFF")), string(file.Dir))
+	r.matcher.AddPatterns(bytes.TrimPrefix(file.Text, []byte("\uFEFF")), string(file.Dir))
 }
 
 func (r *rules) ignore(path tree.Path, isDir bool) bool {

@@ -93,11 +93,11 @@ func (w *Workspace) Hidden() Patch {
 		return hidden
 	}
 	for _, it := range w.beside() {
-		if _, sealed := slices.BinarySearch(w.Baseline.Sealed, it.Path); sealed || !it.Mode.IsDir() || it.Standing != Regenerable && it.Standing != Bulky {
+		if w.isSealed(it.Path) && !w.Baseline.GitGuarded || it.Path.Base() == ".git" || !it.Mode.IsDir() || it.Standing != Regenerable && it.Standing != Bulky {
 			continue
 		}
 		_ = filepath.WalkDir(w.abs(it.Path), func(path string, entry fs.DirEntry, err error) error {
-			if rel := tree.Path(path[len(w.abs("."))+1:]); err != nil && !errors.Is(err, fs.ErrNotExist) || err == nil && w.touched(entry) {
+			if rel := relative(w.gate.Workspace, path); err != nil && !errors.Is(err, fs.ErrNotExist) || err == nil && w.touched(entry) {
 				hidden[rel] = tree.Entry{} // What cannot be examined is not trusted either.
 			}
 			return nil
@@ -120,9 +120,6 @@ func (w *Workspace) touched(entry fs.DirEntry) bool {
 // View opens a cage on a throwaway view of the workspace, at its own path, with
 // each patch laid over it in turn.
 func (w *Workspace) View(ctx context.Context, thread *journal.Thread, patches ...Patch) (*gate.Cage, error) {
-	if err := thread.Record(); err != nil { // The patches may name staged content.
-		return nil, err
-	}
 	cage, err := w.gate.Cage(ctx, thread, w.fence(true))
 	if err != nil {
 		return nil, err

@@ -5,11 +5,11 @@
 // camera saw it, to the run or to the user. The run cannot destroy uncommitted
 // work: that is put back at once, and what has no snapshot is read-only.
 //
-// All that a Workspace knows is in the journal, so another process can reopen it.
+// All that a Workspace knows, but for secrets, is in the journal, so another
+// process can reopen it.
 package workspace
 
 import (
-	"context"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -21,88 +21,51 @@ import (
 
 // A Workspace is the folder of one run. It is safe for concurrent use.
 type Workspace struct {
-	gate *gate.Gate
-	eye  *eye
+	gate   *gate.Gate
+	origin *gate.Gate // of the user's own folder, which is gate's unless the run is isolated
+	eye    *eye
+	store  *store
+	pulse  pulse
 
 	mu sync.Mutex
 	*History
 	camera    *gate.Camera
 	picture   manifest           // the baseline
 	owed      map[tree.Path]bool // seen to differ from the history, and not yet in it
-	stored    int64              // bytes of snapshots staged by this process
+	secrets   map[tree.Path]file // the only copy of each masked file
+	fenced    []tree.Path        // the secrets that the role at work cannot reach
 	source    tree.Hash          // the fingerprint, or zero if it must be taken again
+	probed    bool               // this process's cages are known to suit the baseline
 	recovered Report
 }
 
-// Reopen returns the workspace of a run that has a baseline. What changed while
-// no process was watching is the run's only if one of its effects was unsettled.
-func Reopen(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Workspace, error) {
-	history, err := Load(thread.Journal(), g.Run)
-	if err != nil {
-		return nil, err
-	}
-	w := &Workspace{gate: g, History: history, owed: map[tree.Path]bool{}}
-	if w.picture, err = loadManifest(w.journal, w.Baseline.Manifest); err != nil {
-		return nil, err
-	}
-	w.eye = newEye(g, w.Baseline.GitGuarded, w.picture)
-	w.eye.rules.restore(w.Baseline.Prefix, w.Baseline.Rules)
-	if w.camera, err = g.Watch(ctx, g.Workspace, w.eye.sight); err != nil {
-		return nil, err
-	}
-	if err := w.catchUp(ctx, thread); err != nil {
-		w.Close()
-		return nil, err
-	}
-	return w, nil
+func newWorkspace(g, origin *gate.Gate, thread *journal.Thread, history *History) *Workspace {
+	w := &Workspace{gate: g, origin: origin, History: history, owed: map[tree.Path]bool{}, secrets: map[tree.Path]file{}}
+	w.eye = &eye{gate: g, met: map[tree.Path]Standing{}}
+	w.store = &store{w: w, staged: thread}
+	history.flush = w.store.flush
+	return w
 }
 
-func (w *Workspace) catchUp(ctx context.Context, thread *journal.Thread) (err error) {
-	suspect := func(path tree.Path) {
-		if w.known(path) != w.camera.Entry(path) {
-			w.owed[path] = true
-		}
-	}
-	for path := range w.camera.Files() {
-		suspect(path)
-	}
-	for _, item := range w.picture {
-		suspect(item.Path)
-	}
-	for path := range w.now {
-		suspect(path)
-	}
-	for _, path := range w.Baseline.Masked {
-		w.learnSecrets(path)
-	}
-	for _, path := range w.masked {
-		w.learnSecrets(path)
-	}
-	author := User
-	if w.Interrupted() {
-		unsettled, err := gate.Unsettled(w.journal, journal.Query{Run: w.gate.Run, Sender: w.shifts[len(w.shifts)-1].sender})
-		if err != nil {
-			return err
-		}
-		if unsettled {
-			author = Run
-		}
-	}
-	if w.recovered, err = w.observe(ctx, thread, author, nil); err != nil {
-		return err
-	}
-	if w.Interrupted() {
-		w.note(thread, Left{fileClock()})
-	}
-	return thread.Record()
+// Gate returns the gate that opens the workspace's cages. For an isolated run
+// its Workspace is the copy.
+func (w *Workspace) Gate() *gate.Gate { return w.gate }
+
+// Close stops watching. Call it before closing the journal.
+func (w *Workspace) Close() {
+	w.pulse.stop()
+	_ = w.store.fetch() // Reopen tries again.
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.camera.Close()
 }
 
-// Recovered returns what the run did to the workspace after its last record,
-// as Reopen found it.
-func (w *Workspace) Recovered() Report { return w.recovered }
-
-// Close stops watching.
-func (w *Workspace) Close() { w.camera.Close() }
+// Changes returns the run's changes to source files, in order of path.
+func (w *Workspace) Changes() []tree.Change {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.History.Changes()
+}
 
 // Holds reports whether path exists, as far as the camera has seen.
 func (w *Workspace) Holds(path tree.Path) bool {
@@ -127,16 +90,33 @@ func (w *Workspace) Masked() []tree.Path {
 }
 
 func (w *Workspace) fence(view bool) gate.Fence {
-	fence := gate.Fence{View: view, ReadOnly: slices.Clone(w.Baseline.GitDirs)}
-	for _, path := range w.Masked() {
-		fence.Secret = append(fence.Secret, w.abs(path))
-	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	readOnly, masked := w.Baseline.Repositories, slices.Concat(w.Baseline.Masked, w.masked)
 	if !view {
-		for _, path := range w.Baseline.Sealed {
-			fence.ReadOnly = append(fence.ReadOnly, w.abs(path))
-		}
+		w.fenced = masked
+		readOnly = slices.Concat(readOnly, w.Baseline.Sealed, w.sealedSince())
 	}
-	return fence
+	return gate.Fence{
+		View:     view,
+		ReadOnly: append(under(w.origin.Workspace, w.Baseline.GitDirs), under(w.gate.Workspace, readOnly)...),
+		Secret:   under(w.gate.Workspace, masked),
+	}
 }
 
 func (w *Workspace) abs(path tree.Path) string { return filepath.Join(w.gate.Workspace, string(path)) }
+
+// under returns paths as absolute ones, beneath root.
+func under(root string, paths []tree.Path) []string {
+	absolute := make([]string, len(paths))
+	for i, path := range paths {
+		absolute[i] = filepath.Join(root, string(path))
+	}
+	return absolute
+}
+
+// relative is the inverse of under, for one path.
+func relative(root, path string) tree.Path {
+	rel, _ := filepath.Rel(root, path) // Both are absolute.
+	return tree.Path(filepath.ToSlash(rel))
+}

@@ -1,0 +1,124 @@
+package workspace
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/journal"
+	"pawl/internal/tree"
+)
+
+// Reopen returns the workspace of a run that has a baseline. What changed while
+// no process was watching is the run's only if one of its effects was unsettled.
+// g is the gate of the user's own folder, also if the run is isolated.
+func Reopen(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Workspace, error) {
+	history, err := Load(thread.Journal(), g.Run)
+	if err != nil {
+		return nil, err
+	}
+	b, inner := &history.Baseline, g
+	if b.Isolated {
+		if inner, err = gateOfCopy(g, b.Lent); err != nil {
+			return nil, err
+		}
+	}
+	w := newWorkspace(inner, g, thread, history)
+	if w.picture, err = loadManifest(w.journal, b.Manifest); err != nil {
+		return nil, err
+	}
+	w.eye.guardGit = func() bool { return b.GitGuarded }
+	w.eye.picture, w.eye.repositories, w.eye.recorded = w.picture, b.Repositories, w.now
+	w.eye.rules.restore(b.Prefix, b.Rules)
+	if w.camera, err = inner.Watch(ctx, inner.Workspace, w.eye.sight); err != nil {
+		return nil, err
+	}
+	w.eye.recorded = nil
+	if err := w.catchUp(thread); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Recovered returns what the run did to the workspace after its last record,
+// as Reopen found it.
+func (w *Workspace) Recovered() Report { return w.recovered }
+
+func (w *Workspace) catchUp(thread *journal.Thread) (err error) {
+	for path, entry := range w.camera.Files() {
+		if w.known(path) != entry {
+			w.owed[path] = true
+		}
+	}
+	for _, it := range w.picture {
+		if !w.camera.Entry(it.Path).Exists() {
+			w.owed[it.Path] = true
+		}
+	}
+	for path := range w.now {
+		w.owed[path] = true
+	}
+	w.fenced = w.Masked()
+	for _, path := range w.fenced {
+		w.learnSecrets(path)
+	}
+	if !w.Interrupted() {
+		if _, err := w.observe(thread, User.made, nil); err != nil {
+			return err
+		}
+		return thread.Record()
+	}
+
+	w.store.want(thread, slices.Collect(maps.Keys(w.now))...)
+	last, by := w.shifts[len(w.shifts)-1], User.made
+	death := lastPulse(w.gate, last.At)
+	if unsettled, err := w.unsettled(last.sender); err != nil {
+		return err
+	} else if unsettled {
+		// Nothing caged outlives pawl, so what was written later is the user's.
+		later, changes := map[tree.Path]bool{}, w.differences()
+		isLoss := w.isLoss(w.heirs(changes))
+		for _, c := range changes {
+			info, err := os.Lstat(w.abs(c.Path))
+			later[c.Path] = err == nil && changedAt(info).After(death) && (c.Standing == Guarded || !isLoss(c))
+		}
+		by = func(c Change) Author {
+			if later[c.Path] {
+				return User
+			}
+			return Run
+		}
+	}
+	if w.recovered, err = w.observe(thread, by, nil); err != nil {
+		return err
+	}
+	w.note(thread, Left{slices.MinFunc([]time.Time{death, fileClock()}, time.Time.Compare)})
+	return w.store.flush()
+}
+
+// unsettled reports whether a role's last effect may have gone on after its
+// last record. That a restoration has ended says nothing of caged processes.
+func (w *Workspace) unsettled(role event.Sender) (bool, error) {
+	q := journal.Query{Run: w.gate.Run, Sender: role, Newest: true}
+	q.Topics = []event.Filter{event.Filter(gate.Intent{}.Topic()), event.Filter(gate.Outcome{}.Topic())}
+	var outcome *gate.Outcome
+	for e, err := range w.journal.Events(q) {
+		if err != nil {
+			return false, err
+		}
+		if e.Topic == (gate.Outcome{}).Topic() {
+			decoded, err := event.Decode[gate.Outcome](e)
+			if outcome = &decoded; err != nil || outcome.Lingering {
+				return true, err
+			}
+		} else if intent, err := event.Decode[gate.Intent](e); err != nil || outcome == nil || intent.Effect != gate.Restore {
+			return outcome == nil, err
+		}
+	}
+	return false, nil
+}
