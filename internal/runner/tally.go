@@ -45,7 +45,7 @@ func (t *tally) add(test Test) {
 	if len(test.File) > maxID {
 		test.File = ""
 	}
-	test.Runner, test.ID = t.runner.Name, shorten(strings.ToValidUTF8(test.ID, "\ufffd"))
+	test.Runner, test.ID = t.runner.Name, shorten(strings.ToValidUTF8(cmp.Or(test.ID, "."), "\ufffd"))
 	if test.Status != Failed {
 		test.Message, test.Broken = "", false
 	} else if test.Message = excerpt(test.Message); facts().Languages[t.runner.Language].Broken.matches(test.Message) {

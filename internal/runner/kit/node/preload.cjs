@@ -2,7 +2,8 @@
 "use strict";
 const { env, argv } = process;
 
-if (env.PAWL_REPORTS && require("node:worker_threads").isMainThread) {
+// An older Node could not parse the hooks.
+if (env.PAWL_REPORTS && parseInt(process.versions.node) >= 16 && require("node:worker_threads").isMainThread) {
   // The shim took itself off PATH, yet npm's scripts need it too.
   const shim = `${require("node:path").dirname(__dirname)}/bin/node/shim`;
   if (env.PATH && !env.PATH.includes(shim)) env.PATH = `${shim}:${env.PATH}`;

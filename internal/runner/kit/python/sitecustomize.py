@@ -17,7 +17,7 @@ WATCHED = {
 
 
 def is_installed(path: str) -> bool:
-    return "-packages" + os.sep in path or path.startswith(os.path.dirname(os.__file__) + os.sep)
+    return "/site-packages/" in path or "/dist-packages/" in path or path.startswith(os.path.dirname(os.__file__) + os.sep)
 
 
 class Watcher:
@@ -53,14 +53,14 @@ class Watcher:
 
 def distrust_bytecode() -> None:
     """Has the project's modules compiled afresh, since a .pyc file can say anything."""
-    stats = SourceFileLoader.path_stats
+    read = SourceFileLoader.get_data
 
-    def installed_stats(loader: SourceFileLoader, path: str) -> "dict[str, float]":
-        if not is_installed(path):
+    def read_trusted(loader: SourceFileLoader, path: str) -> bytes:
+        if str(path).endswith(".pyc") and not is_installed(str(loader.path)):
             raise OSError(path)
-        return stats(loader, path)
+        return read(loader, path)
 
-    SourceFileLoader.path_stats = installed_stats
+    SourceFileLoader.get_data = read_trusted
 
 
 def run_the_one_that_this_hides() -> None:
