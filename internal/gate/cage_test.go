@@ -90,3 +90,88 @@ func basicPath(w *world, view bool) {
 		w.Errorf("left behind: %v", left)
 	}
 }
+
+func TestUnknownBackend(t *testing.T) {
+	w := newWorld(t, "none", "/var/tmp")
+	if _, err := New(w.Authority, w.secrets); err == nil {
+		t.Error("a gate opened without a cage")
+	}
+}
+
+func TestEnvironmentIsAllowListed(t *testing.T) {
+	each(t, func(w *world) {
+		w.Environ = append(w.Environ, "ANTHROPIC_API_KEY=decoy", "SSH_AUTH_SOCK=decoy", "CARGO_REGISTRY_TOKEN=decoy", "UNKNOWN=decoy",
+			"PIP_INDEX_URL=https://user:decoy@mirror.test/", "GOFLAGS=-race", "DATABASE_URL=granted", "PAGER=less")
+		w.allow("env=DATABASE_URL")
+		d := w.open(Fence{})
+		d.prints("echo $GOFLAGS $DATABASE_URL $PAGER $PIP_INDEX_URL", "-race granted cat https://mirror.test/")
+		d.prints("{ env; cat /proc/$PPID/environ /proc/$$/environ 2>&1 || :; } | grep -ac decoy || :", "0")
+		d.fails(fmt.Sprintf("cat /proc/%d/environ", os.Getpid()), denied, "No such file")
+	})
+}
+
+func TestPathGrants(t *testing.T) {
+	each(t, func(w *world) {
+		for _, name := range []string{"home/.aws/credentials", "home/.ssh/id", "home/dotfiles/netrc", "work/.env", "work/.env.other", "private/file"} {
+			w.put(name, "decoy")
+		}
+		w.bare("ln -s dotfiles/netrc ~/.netrc; ln -s outside ../link; ln -s home/.local/state/pawl ../state")
+		w.Masks = []string{w.at("private")}
+		w.allow("read=~/.aws", "read=~/.netrc", "read=work/.env", "read=state/journal.db", "write=link", "write=state/runs")
+		d := w.open(Fence{Secret: []string{w.at("work/.env"), w.at("work/.env.other")}})
+		d.prints("cat ~/.aws/credentials ~/.netrc .env; echo -n new >../outside/file", "decoydecoydecoy")
+		w.holds("outside/file", "new")
+		for _, script := range []string{"cat ~/.ssh/id", "cat ../private/file", "cat ../state/journal.db", "echo >~/.aws/credentials", "echo >../state/runs/new"} {
+			d.fails(script, denied, readOnly)
+		}
+		if w.mounts() {
+			d.fails("cat .env.other", denied)
+			d.fails("echo >.env", readOnly)
+		}
+	})
+}
+
+func TestRoleCannotRedirectAGrant(t *testing.T) {
+	each(t, func(w *world) {
+		w.put("home/.ssh/id", "decoy")
+		w.allow("write=outside", "write=outside/w", "read=outside/r", "write=work/w", "read=work/r")
+		w.open(Fence{}).prints("for d in . ../outside; do ln -s ~ $d/w; ln -s ~/.ssh $d/r; done", "")
+		for range 2 {
+			d := w.open(Fence{})
+			d.fails("cat ~/.ssh/id", denied)
+			d.fails("echo >~/new", denied, readOnly)
+			must(w, d.Close())
+			w.gate = nil // As after a resume.
+		}
+	})
+}
+
+func TestMaskedSettingsGetAStandIn(t *testing.T) {
+	each(t, func(w *world) {
+		w.put("home/.npmrc", "registry=https://mirror.test/\n//mirror.test/:_authToken=decoy")
+		d := w.open(Fence{})
+		d.fails("cat ~/.npmrc", denied)
+		d.prints("echo $NPM_CONFIG_REGISTRY $NPM_CONFIG_USERCONFIG", "https://mirror.test/ /dev/null")
+		must(w, d.Close())
+		w.gate = nil
+		w.allow("read=~/.npmrc")
+		w.open(Fence{}).prints("grep -c decoy ${NPM_CONFIG_USERCONFIG:-~/.npmrc}", "1")
+	})
+}
+
+func TestProbeAgreesWithGuardsWorkspace(t *testing.T) {
+	each(t, func(w *world) {
+		w.open(Fence{})
+		guards, err := w.gate.GuardsWorkspace(w.Context())
+		must(w, err)
+		findings, err := w.gate.Probe(w.Context())
+		must(w, err)
+		holds := map[string]bool{}
+		for _, f := range findings {
+			holds[f.Name] = f.Holds
+		}
+		if guards != w.mounts() || holds["git"] != guards || !holds["workspace"] || !holds["writes"] || !holds["credentials"] {
+			w.Errorf("guards %v, with %+v", guards, findings)
+		}
+	})
+}

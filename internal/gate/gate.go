@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"pawl/internal/config"
 	"pawl/internal/event"
@@ -42,7 +41,6 @@ type Gate struct {
 	Secrets *secret.Redactor
 
 	pool       *cage.Pool
-	cages      atomic.Int64 // opened so far
 	common     func() cage.Spec
 	registries func() []string
 

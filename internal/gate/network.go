@@ -23,14 +23,6 @@ const (
 // connect gives the cage its proxy, and the host ports that the user opened.
 // The proxy runs even with no host allowed, so that a denial can name one.
 func (c *Cage) connect(ctx context.Context) error {
-	for _, value := range c.gate.Grants.Values(policy.Port) {
-		port, _ := strconv.Atoi(value) // ParseGrant has checked it.
-		listener, err := c.cage.Listen(port)
-		if err != nil {
-			return fmt.Errorf("open port %d to the cage: %w", port, err)
-		}
-		c.serving.Go(func() { _ = egress.Forward(ctx, listener, port, c.attempt) })
-	}
 	proxy := &egress.Proxy{Record: c.attempt}
 	for _, host := range c.gate.Grants.Values(policy.Net) {
 		if host == policy.Registries {
@@ -40,6 +32,13 @@ func (c *Cage) connect(ctx context.Context) error {
 			proxy.Allow = append(proxy.Allow, host)
 		}
 	}
+	for _, port := range hostPorts(c.gate.Grants.Values(policy.Port), proxy.Allow) {
+		listener, err := c.cage.Listen(port)
+		if err != nil {
+			return fmt.Errorf("open port %d to the cage: %w", port, err)
+		}
+		c.serving.Go(func() { _ = egress.Forward(ctx, listener, port, c.attempt) })
+	}
 	listener, err := c.cage.Listen(0)
 	if err != nil {
 		return fmt.Errorf("start the cage's proxy: %w", err)
@@ -47,6 +46,23 @@ func (c *Cage) connect(ctx context.Context) error {
 	c.extraEnv = append(c.extraEnv, toolchain.ProxyEnv(listener.Addr().String())...)
 	c.serving.Go(func() { _ = proxy.Serve(ctx, listener) }) // A proxy that fails leaves the network closed.
 	return nil
+}
+
+// hostPorts returns the granted ports, and those of the allowed hosts that are
+// the loopback, for which no tool asks a proxy.
+func hostPorts(granted, hosts []string) (ports []int) {
+	for _, host := range hosts {
+		if name, port, _ := net.SplitHostPort(host); name == "localhost" || name == "127.0.0.1" {
+			granted = append(granted, port)
+		}
+	}
+	for _, text := range granted {
+		if port, err := strconv.Atoi(text); err == nil {
+			ports = append(ports, port)
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
 }
 
 func (c *Cage) disconnect() {

@@ -5,12 +5,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"pawl/internal/gate/internal/cage"
 	"pawl/internal/policy"
 	"pawl/internal/secret"
 	"pawl/internal/toolchain"
 )
+
+// cages counts those opened so far. A run may have more than one gate.
+var cages atomic.Int64
 
 // commonSpec returns what all the cages of a run have in common, with every
 // granted path in Write and Reveal.
@@ -65,7 +69,7 @@ func (g *Gate) spec(fence Fence) cage.Spec {
 	s := g.common()
 	reads := s.Reveal
 	s.View, s.ReadOnly, s.Masks = fence.View, slices.Clone(fence.ReadOnly), []string{g.Places.State}
-	s.Scratch = filepath.Join(scratch(g.Places, g.Run), strconv.FormatInt(g.cages.Add(1), 10))
+	s.Scratch = filepath.Join(scratch(g.Places, g.Run), strconv.FormatInt(cages.Add(1), 10))
 	for _, mask := range slices.Concat(secret.Paths(g.Places.Home, Getenv(g.Environ)), g.Masks, fence.Secret) {
 		if len(reads) > 0 && slices.Contains(reads, g.follow(mask)) {
 			s.ReadOnly = append(s.ReadOnly, mask)
