@@ -11,7 +11,7 @@ import (
 
 func TestPlantChoosesTheNearestFiles(t *testing.T) {
 	report, ws := runner.Report{Runners: []string{"go", "pytest"}}, files()
-	for _, name := range strings.Fields("a b c d parser") {
+	for name := range strings.FieldsSeq("a b c d parser") {
 		file := "tests/test_" + name + ".py"
 		ws[file] = files(file, "def test_it():\r\n    pass\r\n")[file]
 		ws[name+"/x_test.go"] = files(file, "func TestIt(t *testing.T) {}\n")[file]

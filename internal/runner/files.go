@@ -84,13 +84,3 @@ func lines(r io.Reader) iter.Seq[string] {
 		}
 	}
 }
-
-var colours = lazy(`\x1b(\[[0-9;]*[A-Za-z]|\(B)`)
-
-// plain removes terminal colours.
-func plain(text string) string {
-	if !strings.Contains(text, "\x1b") {
-		return text
-	}
-	return colours().ReplaceAllString(text, "")
-}

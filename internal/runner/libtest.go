@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"pawl/internal/text"
 	"pawl/internal/tree"
 )
 
@@ -38,7 +39,7 @@ func (r *reader) readLibtest(log iter.Seq[string]) (finished bool) {
 		if len(l.printed)+len(l.listed)+len(l.failures)+len(l.summary) > 3*maxTests {
 			return false
 		}
-		l.read(frame.note, plain(line[:min(len(line), 2*maxID)]))
+		l.read(frame.note, text.Plain(line[:min(len(line), 2*maxID)]))
 	}
 	root := r.relative(frame.path)
 	results := l.results()

@@ -57,7 +57,7 @@ func (m *makefile) read(ws fs.FS, dir, name string) {
 		} else if g := makeAssignment.groups(strings.TrimSpace(line)); g != nil {
 			m.assign(g[1], g[2], g[3])
 		} else if g := makeInclude.groups(line); g != nil {
-			for _, included := range strings.Fields(m.expand(g[1], 0)) {
+			for included := range strings.FieldsSeq(m.expand(g[1], 0)) {
 				if m.includes++; m.includes <= maxIncludes {
 					m.read(ws, dir, path.Join(dir, included))
 				}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"pawl/internal/text"
 )
 
 var (
@@ -29,7 +31,7 @@ func Missing(command string, exit int, output string) (program string, ok bool) 
 	if exit == 0 {
 		return "", false
 	}
-	output = plain(output)
+	output = text.Plain(output[max(len(output)-maxLine, 0):]) // What ended the command is near the end.
 	certain := exit == 127 || strings.Contains(output, " 127") && relayed127.matches(output)
 	calls := follow(command, nil).calls
 	for line := range strings.Lines(output) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"pawl/internal/text"
 	"pawl/internal/tree"
 )
 
@@ -180,8 +181,7 @@ func (r *reader) scan(results bool) printed {
 		}
 	}
 	for line := range lines(r.Output) {
-		line = plain(line)
-		start := line[:min(len(line), maxMessage)]
+		start := text.Plain(line[:min(len(line), maxMessage)])
 		p.built = p.built || javaBuild.matches(start)
 		p.crashed = p.crashed || p.built && javaCrash.matches(start)
 		p.uncompiled = p.uncompiled || p.built && javacFail.matches(start)
@@ -193,7 +193,7 @@ func (r *reader) scan(results bool) printed {
 		if !results {
 			continue
 		}
-		p.tap.read(line)
+		p.tap.read(start)
 		if len(p.xml) < maxNamedXML && strings.Contains(start, ".xml") {
 			p.xml = append(p.xml, xmlName().FindString(start))
 		}

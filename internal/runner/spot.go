@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"pawl/internal/tree"
@@ -64,7 +65,7 @@ func plainest(tests []Test) []Test {
 		}
 		seen[family] = true
 	}
-	all := append(bare, others...)
+	all := slices.Concat(bare, others)
 	return all[:min(len(all), maxNeighbours)]
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"pawl/internal/text"
 	"pawl/internal/tree"
 )
 
@@ -138,13 +139,13 @@ func shorten(id string) string {
 
 // excerpt returns the first lines of a failure.
 func excerpt(message string) string {
-	kept := strings.SplitN(strings.TrimSpace(plain(clip(message, 2*maxMessage))), "\n", maxLines+1)
+	kept := strings.SplitN(strings.TrimSpace(text.Plain(clip(message, 2*maxMessage))), "\n", maxLines+1)
 	return clip(strings.Join(kept[:min(len(kept), maxLines)], "\n"), maxMessage)
 }
 
-// clip returns a copy of at most n bytes of text, in whole characters.
-func clip(text string, n int) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), n)], ""))
+// clip returns a copy of at most n bytes of s, in whole characters.
+func clip(s string, n int) string {
+	return strings.Clone(strings.ToValidUTF8(s[:min(len(s), n)], ""))
 }
 
 // extend adds a line to a message that is not yet long enough.

@@ -23,7 +23,6 @@ type tap struct {
 }
 
 func (t *tap) read(line string) {
-	line = line[:min(len(line), maxMessage)]
 	last, failing := len(t.tests)-1, t.failing
 	t.failing = false
 	switch {
