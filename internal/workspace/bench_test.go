@@ -35,7 +35,6 @@ func BenchmarkCapture(b *testing.B) {
 	b.ReportAllocs()
 	var w *Workspace
 	for b.Loop() {
-		w = nil
 		w = capture()
 	}
 	each := b.Elapsed() / time.Duration(b.N)

@@ -133,14 +133,9 @@ func (w *Workspace) Apply(thread *journal.Thread) (Plan, error) {
 	if err := w.store.use(thread); err != nil {
 		return Plan{}, err
 	}
-	gains := steps{}
-	for path, c := range w.now {
-		// The user's work goes along also if the run has moved it out of the source.
-		_, heir := w.theirs[path]
-		if c.Before = w.picture.find(path).Entry; c.Before == c.After || !c.Standing.IsSource() && (c.Standing != Ignored || !heir) {
-			continue
-		}
-		if gains[path] = []Change{c}; c.Standing == Ignored {
+	gains := w.gains()
+	for _, changes := range gains {
+		if c := changes[0]; c.Standing == Ignored {
 			w.keep(thread, c)
 		}
 	}
@@ -149,4 +144,25 @@ func (w *Workspace) Apply(thread *journal.Thread) (Plan, error) {
 		return plan, err
 	}
 	return plan, w.carryOut(w.origin, thread, applying, plan, Applied{plan.Changes})
+}
+
+// gains returns how the copy differs from its baseline: in the source, and
+// where the user's own ignored files have been moved or removed.
+func (w *Workspace) gains() steps {
+	gains := steps{}
+	gain := func(path tree.Path) {
+		c, changed := w.now[path]
+		if c.Before = w.picture.find(path).Entry; changed && c.Before != c.After {
+			gains[path] = []Change{c}
+		}
+	}
+	for path, c := range w.now {
+		_, heir := w.theirs[path]
+		if c.Standing.IsSource() || c.Standing == Ignored && (heir || !c.After.IsFile() && w.picture.find(path).Exists()) {
+			for gain(path); c.After.Exists() && path != "."; path = path.Dir() {
+				gain(path)
+			}
+		}
+	}
+	return gains
 }

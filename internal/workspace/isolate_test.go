@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -86,6 +88,27 @@ func TestEveryKindOfWorkspaceCanBeIsolated(t *testing.T) {
 			r.isolate().work(script).looksLike(before)
 			r.equal("the conflicts", must(r.reopen().w.Apply(r.thread)).Conflicts, "[]")
 			r.looksLike(want)
+			r.undo()
+			r.looksLike(before)
+		})
+	}
+}
+
+func TestAnyIsolatedRunCanBeAppliedAndUndone(t *testing.T) {
+	for seed := range uint64(seeds()) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			random := rand.New(rand.NewPCG(seed, 1))
+			r := newRig(t, mischief(random, 12)+"\n"+committed+mischief(random, 8))
+			before := r.photo()
+			r.isolate().enter()
+			for range 4 {
+				r.role(mischief(random, 5))
+			}
+			source := r.leave().source()
+			r.equal("the conflicts", must(r.w.Apply(r.thread)).Conflicts, "[]")
+			original := *r
+			r.equal("the fingerprint of the original", original.capture().w.Baseline.Source, source)
 			r.undo()
 			r.looksLike(before)
 		})

@@ -174,14 +174,14 @@ func (w *Workspace) losses(changes []Change) (losses []loss) {
 	return losses
 }
 
-// restore puts losses back.
-func (w *Workspace) restore(thread *journal.Thread, losses []loss) (report Report, err error) {
+// restore puts losses back, and adds them to report.
+func (w *Workspace) restore(thread *journal.Thread, losses []loss, report *Report) error {
 	names := make([]string, len(losses))
 	for i, c := range losses {
 		names[i] = string(c.name())
 	}
 	var gone []Change
-	err = w.gate.Change(thread, gate.Restore, strings.Join(slices.Compact(names), "\n"), w.gate.Workspace, func(f gate.Folder) error {
+	err := w.gate.Change(thread, gate.Restore, strings.Join(slices.Compact(names), "\n"), w.gate.Workspace, func(f gate.Folder) error {
 		// Children come first, so that a folder is left with its own mode.
 		for _, c := range slices.Backward(losses) {
 			switch err := w.putBack(f, c.Change); {
@@ -199,7 +199,7 @@ func (w *Workspace) restore(thread *journal.Thread, losses []loss) (report Repor
 	slices.Sort(report.Restored)
 	slices.Sort(report.Lost)
 	report.Restored = slices.Compact(report.Restored)
-	return report, err
+	return err
 }
 
 // name is the path to speak of: for git's own files, the .git that holds them.

@@ -27,6 +27,7 @@ func TestDestroyedWorkIsPutBackAtOnce(t *testing.T) {
 		{"a link in its folder's place", "", `rm -r src; ln -s .. src`, "src/a.txt"},
 		{"modes and links", `mkdir -m 750 d d/empty; echo x >d/x; chmod 600 d/x; ln -s nowhere d/l`, `rm -r d`, "d/empty d/l d/x"},
 		{"in a read-only folder", `mkdir d; echo x >d/x; chmod 555 d`, `chmod 755 d; rm d/x; chmod 555 d`, "d/x"},
+		{"moved into its way", "", `rm notes.txt; mkdir notes.txt; mv run.log notes.txt`, "notes.txt run.log"},
 		{"moved out of the workspace", "", `mv notes.txt $TMPDIR`, "notes.txt"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -9,6 +9,9 @@ import (
 	"pawl/internal/tree"
 )
 
+// maxRounds keeps a process that destroys a file again and again from holding up a step.
+const maxRounds = 8
+
 // A Report is what the run has just done to the workspace.
 type Report struct {
 	Changed  []tree.Path // source files
@@ -35,8 +38,16 @@ func (w *Workspace) observe(thread *journal.Thread, by func(Change) Author, seen
 	if err != nil || len(changes) == 0 {
 		return report, err
 	}
-	if losses := w.losses(changes); len(losses) > 0 {
-		if report, err = w.restore(thread, losses); err != nil {
+	// Putting one file back can displace the copy in which another survived.
+	for round := 0; ; round++ {
+		losses := w.losses(changes)
+		if len(losses) == 0 {
+			break
+		} else if round == maxRounds {
+			changes = slices.DeleteFunc(changes, w.isLoss(w.heirs(changes)))
+			break
+		}
+		if err := w.restore(thread, losses, &report); err != nil {
 			return report, err
 		}
 		if seen, err = w.camera.Look(nil); err != nil {
@@ -46,7 +57,6 @@ func (w *Workspace) observe(thread *journal.Thread, by func(Change) Author, seen
 		if changes, err = w.sift(thread, by); err != nil {
 			return report, err
 		}
-		changes = slices.DeleteFunc(changes, w.isLoss(w.heirs(changes)))
 	}
 	var moves Moved
 	heirs := w.heirs(changes)

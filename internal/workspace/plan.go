@@ -188,7 +188,7 @@ func (h *History) carryOut(g *gate.Gate, thread *journal.Thread, effect gate.Eff
 func (p Plan) current(dir string) error {
 	again := Plan{Changes: slices.Clone(p.Changes)}
 	again.spare(dir)
-	if refused := append(again.Conflicts, again.Skipped...); len(refused) > 0 {
+	if refused := slices.Concat(again.Conflicts, again.Skipped); len(refused) > 0 {
 		return fmt.Errorf("%s %w", refused[0], ErrStale)
 	}
 	for _, c := range p.Changes {

@@ -125,7 +125,8 @@ func TestAnyRunCanBeUndoneAndRedone(t *testing.T) {
 			}
 			r.check(os.WriteFile(filepath.Join(r.Workspace, "../diff"), []byte(diff.String()), 0o600))
 			const files = `find . -name .git -prune -o -name '*.log' -prune -o ! -type d -printf '%p %l' -type f -exec cksum {} \; | sort`
-			r.equal("the baseline with the diff", r.user(`cd ../before; git apply --allow-empty ../diff 2>../log || cat ../log;`+files), r.user(files))
+			r.equal("the baseline with the diff", r.user(`cd ../before; rm -rf .git; find . -name '*.log' -prune -exec rm -r {} +; find . -mindepth 1 -type d -empty -delete
+				git apply --allow-empty ../diff 2>../log || cat ../log;`+files), r.user(files))
 
 			r.equal("the fingerprint in another process", r.reopen().source(), source)
 			r.equal("the conflicts", r.undo().Conflicts, "[]")
