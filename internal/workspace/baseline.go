@@ -45,14 +45,13 @@ func (w *Workspace) capture(ctx context.Context, thread *journal.Thread, against
 		})
 	}
 	if _, noCage := probe(); err == nil {
-		if err = noCage; err == nil {
-			err = s.finish(thread)
-		}
-		if err != nil {
-			w.Close()
-		}
+		err = noCage
+	}
+	if err == nil {
+		err = s.finish(thread)
 	}
 	if err != nil {
+		w.Close()
 		return nil, err
 	}
 	w.probed = true

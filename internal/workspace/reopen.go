@@ -21,28 +21,35 @@ func Reopen(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Workspa
 	if err != nil {
 		return nil, err
 	}
-	b, inner := &history.Baseline, g
-	if b.Isolated {
+	inner := g
+	if b := history.Baseline; b.Isolated {
 		if inner, err = gateOfCopy(g, b.Lent); err != nil {
 			return nil, err
 		}
 	}
 	w := newWorkspace(inner, g, thread, history)
-	if w.picture, err = loadManifest(w.journal, b.Manifest); err != nil {
-		return nil, err
+	if err = w.watchAgain(ctx); err == nil {
+		err = w.catchUp(thread)
 	}
-	w.eye.guardGit = func() bool { return b.GitGuarded }
-	w.eye.picture, w.eye.repositories, w.eye.recorded = w.picture, b.Repositories, w.now
-	w.eye.rules.restore(b.Prefix, b.Rules)
-	if w.camera, err = inner.Watch(ctx, inner.Workspace, w.eye.sight); err != nil {
-		return nil, err
-	}
-	w.eye.recorded = nil
-	if err := w.catchUp(thread); err != nil {
+	if err != nil {
 		w.Close()
 		return nil, err
 	}
 	return w, nil
+}
+
+// watchAgain opens a camera that sees each path as the earlier ones did.
+func (w *Workspace) watchAgain(ctx context.Context) (err error) {
+	b := &w.Baseline
+	if w.picture, err = loadManifest(w.journal, b.Manifest); err != nil {
+		return err
+	}
+	w.eye.guardGit = func() bool { return b.GitGuarded }
+	w.eye.picture, w.eye.repositories, w.eye.recorded = w.picture, b.Repositories, w.now
+	w.eye.rules.restore(b.Prefix, b.Rules)
+	w.camera, err = w.gate.Watch(ctx, w.gate.Workspace, w.eye.sight)
+	w.eye.recorded = nil
+	return err
 }
 
 // Recovered returns what the run did to the workspace after its last record,

@@ -51,13 +51,18 @@ func newWorkspace(g, origin *gate.Gate, thread *journal.Thread, history *History
 // its Workspace is the copy.
 func (w *Workspace) Gate() *gate.Gate { return w.gate }
 
-// Close stops watching. Call it before closing the journal.
+// Close stops watching. Call it after closing every cage, and before the journal.
 func (w *Workspace) Close() {
 	w.pulse.stop()
 	_ = w.store.fetch() // Reopen tries again.
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.camera.Close()
+	if w.camera != nil {
+		w.camera.Close()
+	}
+	if w.gate != w.origin {
+		_ = w.gate.Close() // The two share their scratch space, so the origin's Close reports any failure.
+	}
 }
 
 // Changes returns the run's changes to source files, in order of path.
