@@ -57,3 +57,16 @@ func (r Reader) Filters() []Filter {
 	slices.Sort(filters)
 	return filters
 }
+
+// Prefix returns the segments of f that come before its first wildcard.
+func (f Filter) Prefix() Topic {
+	if i := strings.IndexAny(string(f), "+#"); i >= 0 {
+		f = f[:i]
+	}
+	return Topic(strings.TrimSuffix(string(f), "/"))
+}
+
+// In reports whether any of filters selects t.
+func (t Topic) In(filters []Filter) bool {
+	return slices.ContainsFunc(filters, func(f Filter) bool { return f.Match(t) })
+}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -18,58 +19,133 @@ import (
 // poll covers a writer that died between its commit and the bell.
 const poll = 2 * time.Second
 
-// bells are files that a writer touches after a commit, to wake followers in
-// other processes. Mail has its own, so that a run that listens for signals is
-// not woken by each of its own steps.
-type bells struct{ all, mail *os.File }
+// A bell is a file that a writer touches after a commit, to wake the listeners
+// of every process. Those of one process share a watcher.
+type bell struct {
+	file *os.File
+
+	mu        sync.Mutex
+	listeners []chan struct{}
+	unwatch   context.CancelFunc
+}
+
+func openBell(dir, name string) (*bell, error) {
+	file, err := os.OpenFile(filepath.Join(dir, "locks", name), os.O_CREATE|os.O_RDWR, 0o600)
+	return &bell{file: file}, err
+}
+
+// ring ignores errors: the events are safe, and listeners also poll.
+func (b *bell) ring(last event.ID) {
+	_, _ = b.file.WriteAt(binary.BigEndian.AppendUint64(nil, uint64(last)), 0)
+	b.wake()
+}
+
+func (b *bell) wake() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, listener := range b.listeners {
+		select {
+		case listener <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// listen returns a channel that is ready after each ring from now on, and now
+// and then without one, until stop is called.
+func (b *bell) listen() (rung <-chan struct{}, stop func()) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	listener := make(chan struct{}, 1)
+	if b.listeners = append(b.listeners, listener); len(b.listeners) == 1 {
+		b.unwatch = b.watch()
+	}
+	return listener, sync.OnceFunc(func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if b.listeners = slices.DeleteFunc(b.listeners, func(l chan struct{}) bool { return l == listener }); len(b.listeners) == 0 {
+			b.unwatch()
+		}
+	})
+}
+
+func (b *bell) watch() context.CancelFunc {
+	ctx, cancel := context.WithCancel(context.Background())
+	// A user can run out of watchers, which leaves the poll.
+	var rung <-chan fsnotify.Event
+	var overflow <-chan error
+	if watcher, err := fsnotify.NewWatcher(); err == nil {
+		context.AfterFunc(ctx, func() { watcher.Close() }) // The kernel takes milliseconds over it.
+		if watcher.Add(b.file.Name()) == nil {
+			rung, overflow = watcher.Events, watcher.Errors
+		}
+	}
+	go func() {
+		for ; ctx.Err() == nil; b.wake() {
+			select {
+			case <-ctx.Done():
+			case <-rung:
+			case <-overflow:
+			case <-time.After(poll):
+			}
+		}
+	}()
+	return cancel
+}
+
+// bells has one for the lanes, so that a run that listens for signals is not
+// woken by each of its own steps.
+type bells struct{ all, mail *bell }
+
+// news is what a commit has to announce.
+type news struct {
+	last event.ID // zero if it appended nothing
+	mail bool     // it appended to a lane
+}
 
 func openBells(dir string) (bells, error) {
-	all, err1 := os.OpenFile(filepath.Join(dir, "locks", ".bell"), os.O_CREATE|os.O_RDWR, 0o600)
-	mail, err2 := os.OpenFile(filepath.Join(dir, "locks", ".mail"), os.O_CREATE|os.O_RDWR, 0o600)
+	all, err1 := openBell(dir, ".bell")
+	mail, err2 := openBell(dir, ".mail")
 	return bells{all, mail}, errors.Join(err1, err2)
 }
 
-func isMail(topic event.Topic) bool {
-	return topic.Plane() == event.In || topic.Plane() == event.Signal
-}
-
-// ring ignores errors: the events are safe, and followers also poll.
-func (b bells) ring(events []event.Event) {
-	last := binary.BigEndian.AppendUint64(nil, uint64(events[len(events)-1].ID))
-	_, _ = b.all.WriteAt(last, 0)
-	if slices.ContainsFunc(events, func(e event.Event) bool { return isMail(e.Topic) }) {
-		_, _ = b.mail.WriteAt(last, 0)
+func (b bells) ring(n news) {
+	if n.last != 0 {
+		b.all.ring(n.last)
+	}
+	if n.mail {
+		b.mail.ring(n.last)
 	}
 }
 
 // last returns the ID of an event that was once committed, or zero.
 func (b bells) last() event.ID {
 	var last [8]byte
-	_, _ = b.all.ReadAt(last[:], 0)
+	_, _ = b.all.file.ReadAt(last[:], 0)
 	return event.ID(binary.BigEndian.Uint64(last[:]))
 }
 
 func (b bells) close() {
-	b.all.Close()
-	b.mail.Close()
+	if b.all != nil {
+		b.all.file.Close()
+		b.mail.file.Close()
+	}
+}
+
+// Listen returns a channel that is ready whenever an event on one of topics, or
+// on any if there are none, may have come. Call stop when done with it.
+func (j *Journal) Listen(topics ...event.Filter) (rung <-chan struct{}, stop func()) {
+	if len(topics) == 0 || slices.ContainsFunc(topics, func(f event.Filter) bool { return laneOf(f.Prefix()) == "" }) {
+		return j.bells.all.listen()
+	}
+	return j.bells.mail.listen()
 }
 
 // Follow yields the events that q selects, old and new, until ctx ends.
 func (j *Journal) Follow(ctx context.Context, q Query) iter.Seq2[event.Event, error] {
-	bell := j.bells.mail
-	if q.Topics == nil || slices.ContainsFunc(q.Topics, func(f event.Filter) bool { return !isMail(event.Topic(f)) }) {
-		bell = j.bells.all
-	}
 	return func(yield func(event.Event, error) bool) {
-		// A user can run out of watchers, which leaves the poll.
-		var rung <-chan fsnotify.Event
-		var overflow <-chan error
-		if watcher, err := fsnotify.NewWatcher(); err == nil {
-			defer func() { go watcher.Close() }() // The kernel takes milliseconds over it.
-			if watcher.Add(bell.Name()) == nil {
-				rung, overflow = watcher.Events, watcher.Errors
-			}
-		}
+		rung, stop := j.Listen(q.Topics...)
+		defer stop()
 		for ctx.Err() == nil {
 			last, err := j.Last()
 			if err != nil {
@@ -86,8 +162,6 @@ func (j *Journal) Follow(ctx context.Context, q Query) iter.Seq2[event.Event, er
 			select {
 			case <-ctx.Done():
 			case <-rung:
-			case <-overflow:
-			case <-time.After(poll):
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func (t *Thread) KeepFrom(hash tree.Hash, size int64, open func() (io.ReadCloser
 	defer t.mu.Unlock()
 	t.blobs = append(t.blobs, blob{hash, size, open})
 	if t.weight += size + rowWeight; t.weight > maxStaged {
-		_ = t.commit(nil) // The next Record reports it.
+		_, _ = t.commit(nil, nil) // The next Record reports it.
 	}
 }
 

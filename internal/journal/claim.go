@@ -79,7 +79,6 @@ func (j *Journal) Begin(run Run, first event.Fact, leases ...string) (*Claim, er
 		c.Release()
 		return nil, err
 	}
-	j.bells.ring(opening.events)
 	return c, nil
 }
 

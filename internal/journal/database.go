@@ -3,6 +3,8 @@ package journal
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -14,6 +16,26 @@ import (
 type database struct {
 	conn     *sqlite3.Conn
 	prepared map[string]*sqlite3.Stmt
+	news     *news // of the transaction under way
+}
+
+// connect opens the database at path, and creates it if need be.
+func connect(path, pragmas string) (database, error) {
+	// Made here, it is private even in a folder that is not. SQLite gives the
+	// log the same mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return database{}, err
+	}
+	file.Close()
+	conn, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
+	if err != nil {
+		return database{}, err
+	}
+	if err := errors.Join(conn.BusyTimeout(busyTimeout), conn.Exec(pragmas)); err != nil {
+		return database{}, errors.Join(err, conn.Close())
+	}
+	return database{conn, map[string]*sqlite3.Stmt{}, &news{}}, nil
 }
 
 // each calls row for each result of a query, until row returns an error.
@@ -63,6 +85,8 @@ func bind(stmt *sqlite3.Stmt, i int, arg any) error {
 		return stmt.BindText(i, arg)
 	case event.RunID:
 		return stmt.BindText(i, string(arg))
+	case event.Sender:
+		return stmt.BindText(i, string(arg))
 	case jsonText:
 		return stmt.BindRawText(i, arg)
 	case []byte:
@@ -94,52 +118,20 @@ func (d database) close() error {
 	return d.conn.Close()
 }
 
-// A write is a change that waits to be committed.
-type write struct {
-	do   func(database) error
-	done bool
-	err  error
-}
-
-// write commits do and returns once that is on disk. Writers that arrive
-// together share one commit, so do may be called again after a rollback.
-func (j *Journal) write(do func(database) error) error {
-	mine := &write{do: do}
-	j.queue.Lock()
-	j.waiting = append(j.waiting, mine)
-	j.queue.Unlock()
-
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if !mine.done {
-		j.queue.Lock()
-		batch := j.waiting
-		j.waiting = nil
-		j.queue.Unlock()
-		j.commit(batch)
-	}
-	return j.explain(mine.err)
-}
-
-func (j *Journal) commit(batch []*write) {
-	err := j.db.transact(func() error {
-		for _, w := range batch {
-			if err := w.do(j.db); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	for i, w := range batch {
-		if w.done, w.err = true, err; err != nil && len(batch) > 1 {
-			j.commit(batch[i : i+1]) // One writer's fault is not the others'.
-		}
-	}
-}
-
 // read runs a query outside any write.
 func (j *Journal) read(sql string, row func(*sqlite3.Stmt) error, args ...any) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.explain(j.db.each(sql, row, args...))
+}
+
+// aside opens a database beside the journal, for what can be lost or made again.
+func (j *Journal) aside(name, pragmas string) (database, error) {
+	// SQLite does not wait its turn to change the journal mode.
+	lock := j.lock(".schema")
+	if err := lock.Lock(); err != nil {
+		return database{}, err
+	}
+	defer lock.Close()
+	return connect(filepath.Join(j.dir, name), "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; "+pragmas)
 }

@@ -5,6 +5,9 @@
 // process at a time claims a run; the claim is a file lock, so it ends with the
 // process, and an epoch, so that a displaced writer can record nothing. Every
 // page has a checksum: damage is an error, never a gap.
+//
+// Two more files lie beside it, and hold nothing that cannot be lost: the index
+// of words, and the latest narration. Neither is opened until it is needed.
 package journal
 
 import (
@@ -18,7 +21,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 
 	"pawl/internal/event"
@@ -39,8 +41,9 @@ type Journal struct {
 	bells bells
 	lost  event.ID
 
-	queue   sync.Mutex // guards waiting
-	waiting []*write
+	queue    queue
+	words    words
+	narrator narrator
 
 	mu sync.Mutex // guards db
 	db database
@@ -62,19 +65,7 @@ func (j *Journal) open() (err error) {
 	if j.bells, err = openBells(j.dir); err != nil {
 		return err
 	}
-	// Made here, it is private even in a folder that is not. SQLite gives the
-	// log the same mode.
-	file, err := os.OpenFile(j.path(), os.O_CREATE|os.O_RDONLY, 0o600)
-	if err != nil {
-		return err
-	}
-	file.Close()
-	conn, err := sqlite3.OpenFlags(j.path(), sqlite3.OPEN_READWRITE)
-	if err != nil {
-		return err
-	}
-	j.db = database{conn, map[string]*sqlite3.Stmt{}}
-	if err := errors.Join(conn.BusyTimeout(busyTimeout), conn.Exec("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216")); err != nil {
+	if j.db, err = connect(j.path(), "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216"); err != nil {
 		return err
 	}
 	if err := j.migrate(); err != nil {
@@ -93,7 +84,7 @@ func (j *Journal) migrate() error {
 		return err
 	}
 	// SQLite does not wait its turn to change the journal mode.
-	lock := flock.New(filepath.Join(j.dir, "locks", ".schema"))
+	lock := j.lock(".schema")
 	if err := lock.Lock(); err != nil {
 		return err
 	}
@@ -148,10 +139,12 @@ func (j *Journal) Lost() int { return int(j.lost) }
 
 // Close closes the journal. Release every claim first.
 func (j *Journal) Close() error {
+	j.narrator.close()
+	err := j.words.close()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.bells.close()
-	return j.db.close()
+	return errors.Join(err, j.db.close())
 }
 
 // explain says what a failure of the store means to the user.

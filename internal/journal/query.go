@@ -1,10 +1,11 @@
 package journal
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"iter"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -18,6 +19,9 @@ type Query struct {
 	Sender event.Sender
 	Topics []event.Filter
 	After  event.ID
+	Before event.ID
+	// Text is words that must all occur among the values of the payload.
+	Text   string
 	Newest bool // first
 }
 
@@ -27,17 +31,36 @@ func (q Query) Reading(r event.Reader) Query {
 	return q
 }
 
-func (q Query) selects(topic event.Topic, sender event.Sender) bool {
-	return (q.Sender == "" || q.Sender == sender) &&
-		(q.Topics == nil || slices.ContainsFunc(q.Topics, func(f event.Filter) bool { return f.Match(topic) }))
+func (q Query) selects(row *sqlite3.Stmt) bool {
+	return (q.Sender == "" || string(q.Sender) == string(row.ColumnRawText(2))) &&
+		(q.Run == "" || string(q.Run) == string(row.ColumnRawText(5))) &&
+		(q.Topics == nil || event.Topic(row.ColumnRawText(1)).In(q.Topics))
 }
+
+const selectEvents = "SELECT id, topic, sender, at, cause, run, payload FROM events "
+
+// scan reads a row that starts with the columns of selectEvents.
+func scan(row *sqlite3.Stmt) event.Event {
+	return event.Event{
+		ID: event.ID(row.ColumnInt64(0)), Topic: event.Topic(row.ColumnText(1)), Sender: event.Sender(row.ColumnText(2)),
+		At: time.UnixMicro(row.ColumnInt64(3)).UTC(), Cause: event.ID(row.ColumnInt64(4)),
+		Correlation: event.RunID(row.ColumnText(5)), Payload: row.ColumnBlob(6, nil),
+	}
+}
+
+// A page ends at either limit, so that no reader keeps a writer waiting.
+const (
+	pageRows  = 1024
+	pageBytes = 4 << 20
+)
 
 // Events yields the events that q selects. It holds no lock while the caller
 // has one of them.
 func (j *Journal) Events(q Query) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
-		c := cursor{Query: q, before: math.MaxInt64, size: 1}
-		for more := true; more; c.size = min(c.size*8, 1024) { // Many callers want only the first.
+		c := cursor{Query: q, size: 1}
+		c.Before = cmp.Or(c.Before, math.MaxInt64)
+		for more := true; more; c.size = min(c.size*8, pageRows) { // Many callers want only the first.
 			page, err := c.page(j)
 			for _, e := range page {
 				if !yield(e, nil) {
@@ -56,34 +79,50 @@ var errPageFull = errors.New("the page is full")
 // A cursor is a query that narrows as its pages are read.
 type cursor struct {
 	Query
-	before event.ID
-	size   int // rows to look at for one page
+	size    int  // rows to look at for one page
+	indexed bool // the index of words has caught up
 }
 
 func (c *cursor) page(j *Journal) (page []event.Event, err error) {
-	sql, args := "SELECT id, topic, sender, at, cause, run, payload FROM events WHERE id > ? AND id < ?", []any{c.After, c.before}
-	if c.Run != "" {
-		sql, args = sql+" AND run = ?", append(args, c.Run)
-	}
-	bound := &c.After
-	if sql += " ORDER BY id"; c.Newest {
-		sql, bound = sql+" DESC", &c.before
-	}
-	rows := 0
-	err = j.read(sql, func(row *sqlite3.Stmt) error {
-		*bound = event.ID(row.ColumnInt64(0))
-		if topic, sender := event.Topic(row.ColumnText(1)), event.Sender(row.ColumnText(2)); c.selects(topic, sender) {
-			page = append(page, event.Event{
-				ID: *bound, Topic: topic, Sender: sender, At: time.UnixMicro(row.ColumnInt64(3)).UTC(),
-				Cause: event.ID(row.ColumnInt64(4)), Correlation: event.RunID(row.ColumnText(5)), Payload: row.ColumnBlob(6, nil),
-			})
+	var found []event.ID
+	where, args := "id > ? AND id < ?", []any{c.After, c.Before}
+	switch lane := c.lane(); {
+	case c.Text != "":
+		if found, err = c.find(j); err != nil || len(found) == 0 {
+			return nil, err
 		}
-		if rows++; rows == c.size {
+		list, _ := json.Marshal(found) // They are numbers.
+		where, args = "id IN (SELECT value FROM json_each(?))", []any{jsonText(list)}
+	case c.Run != "":
+		where, args = where+" AND run = ? AND run != ''", append(args, c.Run)
+	case lane != "":
+		where, args = where+" AND lane = ? AND lane != ''", append(args, lane)
+	}
+	bound, rows, bytes := &c.After, 0, 0
+	if c.Newest {
+		bound = &c.Before
+	}
+	err = j.read(selectEvents+"WHERE "+where+" ORDER BY id"+c.order(), func(row *sqlite3.Stmt) error {
+		if *bound = event.ID(row.ColumnInt64(0)); c.selects(row) {
+			page = append(page, scan(row))
+			bytes += len(page[len(page)-1].Payload)
+		}
+		if rows++; rows == c.size || bytes > pageBytes {
 			return errPageFull
 		}
 		return nil
 	}, args...)
+	if err == nil && len(found) == c.size { // Some of them have been forgotten.
+		*bound, err = found[len(found)-1], errPageFull
+	}
 	return page, err
+}
+
+func (q Query) order() string {
+	if q.Newest {
+		return " DESC"
+	}
+	return ""
 }
 
 // Replay passes each fact that q selects and r knows to apply, in order.

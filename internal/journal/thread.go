@@ -55,27 +55,37 @@ func (t *Thread) Stage(facts ...event.Fact) {
 		if err != nil && t.err == nil {
 			t.err = fmt.Errorf("encode %s: %w", fact.Topic(), err)
 		}
-		t.events = append(t.events, event.Event{
-			Topic: fact.Topic(), Sender: t.sender, At: time.UnixMicro(time.Now().UnixMicro()).UTC(), Correlation: t.run, Payload: payload,
-		})
+		t.events = append(t.events, stamp(t.run, t.sender, event.Message{Topic: fact.Topic(), Payload: payload}))
+	}
+}
+
+func stamp(run event.RunID, sender event.Sender, m event.Message) event.Event {
+	return event.Event{
+		Topic: m.Topic, Sender: sender, At: time.UnixMicro(time.Now().UnixMicro()).UTC(), Cause: m.Cause, Correlation: run, Payload: m.Payload,
 	}
 }
 
 // Record commits what is staged, and then facts, all or none.
 func (t *Thread) Record(facts ...event.Fact) error {
 	t.Stage(facts...)
+	_, err := t.send(nil)
+	return err
+}
+
+func (t *Thread) send(messages []event.Message) (Sent, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	events := t.events
 	t.events = nil
-	return t.commit(events)
+	return t.commit(events, messages)
 }
 
-// commit writes events and every staged blob.
-func (t *Thread) commit(events []event.Event) error {
-	blobs := t.blobs
-	if t.blobs, t.weight = nil, 0; t.err != nil || len(events)+len(blobs) == 0 {
-		return t.err
+// commit writes every staged blob, events, and messages unless the first is a
+// duplicate.
+func (t *Thread) commit(staged []event.Event, messages []event.Message) (first Sent, _ error) {
+	blobs, events := t.blobs, staged
+	if t.blobs, t.weight = nil, 0; t.err != nil || len(staged)+len(messages)+len(blobs) == 0 {
+		return Sent{}, t.err
 	}
 	t.err = t.journal.write(func(db database) error {
 		if err := t.claim.current(db); err != nil {
@@ -86,27 +96,51 @@ func (t *Thread) commit(events []event.Event) error {
 				return err
 			}
 		}
-		return insert(db, t.last, events)
+		if err := insert(db, t.last, staged); err != nil {
+			return err
+		}
+		events = staged
+		for i, m := range messages {
+			sent, err := db.send(t.run, t.sender, m)
+			if i == 0 {
+				first = sent
+			}
+			if err != nil || first.Duplicate {
+				return err
+			}
+			if !sent.Duplicate {
+				events = append(events, sent.Event)
+			}
+		}
+		return nil
 	})
 	if t.err != nil || len(events) == 0 {
-		return t.err
+		return first, t.err
 	}
 	t.last = events[len(events)-1].ID
-	t.journal.bells.ring(events)
 	t.claim.tell(events)
-	return nil
+	return first, nil
 }
 
 // insert appends events as a chain that starts at cause, and fills in their IDs.
 func insert(db database, cause event.ID, events []event.Event) error {
 	for i := range events {
-		e := &events[i]
-		if err := db.exec("INSERT INTO events (topic, sender, at, cause, run, payload) VALUES (?, ?, ?, ?, ?, ?)",
-			string(e.Topic), string(e.Sender), e.At.UnixMicro(), cause, e.Correlation, jsonText(e.Payload)); err != nil {
+		events[i].Cause = cause
+		if err := db.append(&events[i], ""); err != nil {
 			return err
 		}
-		e.ID, e.Cause = event.ID(db.conn.LastInsertRowID()), cause
-		cause = e.ID
+		cause = events[i].ID
 	}
+	return nil
+}
+
+func (d database) append(e *event.Event, key string) error {
+	lane := laneOf(e.Topic)
+	if err := d.exec("INSERT INTO events (topic, sender, at, cause, run, lane, key, payload) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		string(e.Topic), e.Sender, e.At.UnixMicro(), e.Cause, e.Correlation, lane, key, jsonText(e.Payload)); err != nil {
+		return err
+	}
+	e.ID = event.ID(d.conn.LastInsertRowID())
+	*d.news = news{last: e.ID, mail: d.news.mail || lane != ""}
 	return nil
 }

@@ -25,6 +25,10 @@ const (
 	Port    GrantKind = "port"    // a port of the host's loopback, in decimal
 	Commit  GrantKind = "commit"  // none
 	Release GrantKind = "release" // none
+
+	Publish   GrantKind = "publish"   // a filter of topics to send on
+	Subscribe GrantKind = "subscribe" // a filter of topics to receive, and to find in history
+	Stage     GrantKind = "stage"     // none; only a package can hold it, to add to every agent's context
 )
 
 // Registries is the Net value for the package registries that the user's
@@ -63,12 +67,14 @@ func ParseGrant(text, cwd, home string) (Grant, error) {
 			// What stands there may be the secret itself, so it is not repeated.
 			return Grant{}, event.Usagef("env= takes only the name of a variable, as in env=DATABASE_URL")
 		}
+	case Publish, Subscribe:
+		_, err = event.ParseFilter(value)
 	case Commit, Release:
 		if hasValue {
 			err = errors.New("it takes no value")
 		}
 	default:
-		err = errors.New("use write=PATH, read=PATH, net=HOST, port=N, env=NAME, commit or release")
+		err = errors.New("use write=PATH, read=PATH, net=HOST, port=N, env=NAME, publish=FILTER, subscribe=FILTER, commit or release")
 	}
 	if err != nil {
 		return Grant{}, event.Usagef("cannot allow %.200q: %v", text, err)

@@ -19,8 +19,7 @@ const (
 
 // ParseRole returns the role called name, or an *event.UsageError.
 func ParseRole(name string) (Role, error) {
-	switch role := Role(name); role {
-	case Planner, Implementer, Reviewer, Fixer, Agent:
+	if role := RoleOf(event.Sender(name)); role != "" && role == Role(name) {
 		return role, nil
 	}
 	return "", event.Usagef("%.70q is no role; use planner, implementer, reviewer, fixer or agent", name)

@@ -1,0 +1,123 @@
+package event
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// The limits of a message, in bytes.
+const (
+	MaxTopic     = 255 // also of a filter
+	MaxKey       = 255
+	MaxPayload   = 1 << 20
+	MaxNarration = 64 << 10 // the payload on the obs/ plane
+)
+
+// The topics that anyone may publish on.
+const (
+	Pain  Topic = "signal/pain"
+	Owner Topic = "in/human/owner"
+)
+
+// A Message is an event that has not been sent yet.
+type Message struct {
+	Topic   Topic           `json:"topic"`
+	Payload json.RawMessage `json:"payload"`
+	// Key, unless empty, makes sending idempotent: a topic has one event a key.
+	Key string `json:"key,omitempty"`
+	// Cause is the mail or signal whose handling led to this message. It is how
+	// loops are found, so the runtime sets it, and never the sender.
+	Cause ID `json:"-"`
+}
+
+// NewMessage returns a message of the runtime's own making. It panics if
+// payload has no JSON form.
+func NewMessage[P any](topic Topic, key string, payload P) Message {
+	encoded, err := json.Marshal(payload)
+	if err != nil {
+		panic(err)
+	}
+	return Message{Topic: topic, Payload: encoded, Key: key}
+}
+
+// ParseMessage checks a message from outside the runtime, and returns it or a
+// *UsageError. An empty payload stands for {}. The key becomes the sender's
+// own, so that nobody can use up another's.
+func ParseMessage(from Sender, topic string, payload []byte, key string) (m Message, err error) {
+	if m.Topic, err = ParseTopic(topic); err != nil {
+		return Message{}, err
+	}
+	limit := MaxPayload
+	if m.Topic.Plane() == Obs {
+		limit = MaxNarration
+	}
+	switch {
+	case len(payload) > limit:
+		return Message{}, Usagef("a payload on %s/ is at most %d KB; put the content in a file, and send its path", m.Topic.Plane(), limit>>10)
+	case len(key) > MaxKey:
+		return Message{}, Usagef("an idempotency key is at most %d bytes", MaxKey)
+	case !utf8.Valid(payload) || !utf8.ValidString(key):
+		return Message{}, Usagef("the payload or the key is not UTF-8; send other bytes as base64")
+	case len(payload) == 0:
+		payload = []byte("{}")
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, payload); err != nil {
+		return Message{}, Usagef(`the payload is not JSON (%v); write one value, such as {"text": "hello"}`, err)
+	}
+	if m.Payload = compact.Bytes(); key != "" {
+		m.Key = string(from) + ":" + key
+	}
+	return m, nil
+}
+
+// ParseTopic returns a topic that can be published on, or a *UsageError.
+func ParseTopic(text string) (Topic, error) {
+	if err := checkSegments("topic", text); err != nil {
+		return "", err
+	}
+	switch plane := Topic(text).Plane(); {
+	case strings.ContainsAny(text, "+#"):
+		return "", Usagef("the topic %q has a wildcard; only a filter can", text)
+	case plane != In && plane != Obs && plane != Signal || text == string(plane):
+		return "", Usagef("the topic %q is on no plane; start it with in/, obs/ or signal/", text)
+	}
+	return Topic(text), nil
+}
+
+// ParseFilter returns a filter that can match something, or a *UsageError.
+func ParseFilter(text string) (Filter, error) {
+	if err := checkSegments("filter", text); err != nil {
+		return "", err
+	}
+	segments := strings.Split(text, "/")
+	for i, segment := range segments {
+		if strings.ContainsAny(segment, "+#") && segment != "+" && (segment != "#" || i != len(segments)-1) {
+			return "", Usagef("the filter %q misplaces a wildcard; + is a whole segment, and # is the whole last one", text)
+		}
+	}
+	switch Plane(segments[0]) {
+	case In, Obs, Signal, Facts, "+":
+		if len(segments) > 1 {
+			return Filter(text), nil
+		}
+	case "#":
+		return Filter(text), nil
+	}
+	return "", Usagef("the filter %q is on no plane; start it with in/, obs/, signal/, fact/ or +/, or use #", text)
+}
+
+func checkSegments(noun, text string) error {
+	switch {
+	case len(text) > MaxTopic:
+		return Usagef("a %s is at most %d bytes", noun, MaxTopic)
+	case strings.Contains("/"+text+"/", "//"):
+		return Usagef("the %s %q has an empty segment; write it like %s", noun, text, Owner)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }):
+		return Usagef("the %s %q holds a space or an unprintable character", noun, text)
+	}
+	return nil
+}

@@ -1,0 +1,40 @@
+package policy
+
+import (
+	"strings"
+
+	"pawl/internal/event"
+)
+
+// Filters returns the filters of the Publish or Subscribe grants.
+func (gs Grants) Filters(kind GrantKind) []event.Filter {
+	var filters []event.Filter
+	for _, value := range gs.Values(kind) {
+		filters = append(filters, event.Filter(value))
+	}
+	return filters
+}
+
+// MayPublish reports whether the holder of gs may publish on topic. Anyone may
+// narrate, raise pain or write to the owner, and nobody may state a fact.
+func (gs Grants) MayPublish(topic event.Topic) bool {
+	switch topic.Plane() {
+	case event.Obs:
+		return true
+	case event.In, event.Signal:
+		return topic == event.Pain || topic == event.Owner || topic.In(gs.Filters(Publish))
+	default:
+		return false
+	}
+}
+
+// RoleOf returns the role that a sender such as "implementer/2" plays, or ""
+// for one that plays none.
+func RoleOf(sender event.Sender) Role {
+	name, _, _ := strings.Cut(string(sender), "/")
+	switch role := Role(name); role {
+	case Planner, Implementer, Reviewer, Fixer, Agent:
+		return role
+	}
+	return ""
+}
