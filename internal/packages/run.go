@@ -1,0 +1,104 @@
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/grant"
+	"pawl/internal/policy"
+	"pawl/internal/secret"
+	"pawl/internal/text"
+)
+
+const maxStderr = 1500
+
+// A job is one start of one of a package's programs.
+type job struct {
+	pack
+	account grant.Account
+	program string
+	// place names the scratch space, so that the next job in the same place
+	// clears up after a crash. Two jobs at once have different places.
+	place  string
+	stdin  []byte
+	stdout io.Writer
+	limit  time.Duration
+}
+
+// A failure is a program that did not exit 0.
+type failure struct {
+	program string
+	exit    gate.Exit
+	stderr  string
+}
+
+func (f *failure) Error() string {
+	ending := fmt.Sprintf("%s exited %d", f.program, f.exit.Code)
+	if f.exit.Stopped != "" {
+		ending = fmt.Sprintf("%s was stopped because %s", f.program, f.exit.Stopped)
+	}
+	return strings.TrimSuffix(ending+": "+strings.TrimSpace(text.Plain(f.stderr)), ": ")
+}
+
+// run runs j in a cage of its own. An error is a *failure, the cause of an
+// early end such as grant.ErrLapsed, or the cage's.
+func (s *Shelf) run(ctx context.Context, j job) (err error) {
+	ctx, stop := s.ledger.Guard(ctx, j.account)
+	defer stop()
+	defer func() {
+		if err != nil && ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+	}()
+	a := s.authority
+	a.Run, a.Workspace, a.RunDir, a.Grants = event.RunID(string(j.account.Holder)+" "+j.place), j.dir, "", j.account.In(grant.Approved)
+	for _, name := range a.Grants.Values(policy.Env) {
+		s.secrets.Add(secret.FromEnviron([]string{name + "=" + gate.Getenv(a.Environ)(name)})...)
+	}
+	g, err := gate.New(a, s.secrets)
+	if err != nil {
+		return err
+	}
+	// What cannot be removed now, the next job in this place removes.
+	defer g.Close()
+	thread := s.journal.Thread("", event.Sender(j.account.Holder))
+	cage, err := g.Cage(ctx, thread, gate.Fence{ReadOnly: []string{j.dir}})
+	if err != nil {
+		return err
+	}
+	defer cage.Close()
+	stdin, err := feed(j.stdin)
+	if err != nil {
+		return err
+	}
+	defer stdin.Close()
+	stderr := gate.NewOutput(maxStderr)
+	exit, err := cage.Run(ctx, gate.Command{
+		Argv: []string{filepath.Join(cage.Dir(), j.program)}, Stdin: stdin, Stdout: j.stdout, Stderr: stderr, Timeout: j.limit,
+		Env: []string{"PYTHONDONTWRITEBYTECODE=1"}, // A file that it left in its folder would change its hash.
+	})
+	if err == nil && (exit.Code != 0 || exit.Stopped != "") {
+		err = &failure{j.program, exit, string(stderr.Take())}
+	}
+	return errors.Join(err, thread.Record())
+}
+
+// feed returns a pipe that holds content and then ends.
+func feed(content []byte) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err == nil {
+		go func() {
+			defer w.Close()
+			_, _ = w.Write(content) // A program need not read it.
+		}()
+	}
+	return r, err
+}
