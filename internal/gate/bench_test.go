@@ -4,7 +4,6 @@ package gate
 
 import (
 	"io"
-	"os/exec"
 	"slices"
 	"testing"
 	"time"
@@ -28,14 +27,6 @@ func compare(b *testing.B, bare, caged func()) {
 	b.ReportMetric(median(times[0]), "bare-ms")
 	b.ReportMetric(median(times[1]), "caged-ms")
 	b.ReportMetric(median(times[1])/median(times[0]), "caged/bare")
-}
-
-func (w *world) bare(script string) {
-	cmd := exec.Command("bash", "-ec", script)
-	cmd.Dir, cmd.Env = w.Workspace, w.Environ
-	if output, err := cmd.CombinedOutput(); err != nil {
-		w.Fatalf("%s: %v\n%s", script, err, output)
-	}
 }
 
 // lived returns a world whose home has the usual caches and credentials.

@@ -10,7 +10,6 @@ import (
 
 	"pawl/internal/gate/internal/cage"
 	"pawl/internal/journal"
-	"pawl/internal/toolchain"
 )
 
 // ErrTooLarge is the error of Cage.Read for a file over its limit.
@@ -32,7 +31,7 @@ type Cage struct {
 	cage   *cage.Cage
 	env    []string
 
-	extraEnv []string // what depends on the cage's own addresses
+	extraEnv []string // what depends on how the cage was built
 	hangUp   context.CancelFunc
 	serving  sync.WaitGroup
 	spills   spills
@@ -48,9 +47,7 @@ func (g *Gate) Cage(ctx context.Context, thread *journal.Thread, fence Fence) (*
 	if err != nil {
 		return nil, err
 	}
-	c := &Cage{gate: g, thread: thread, cage: inner, env: spec.Env}
-	temp, _ := inner.Temp()
-	c.extraEnv = toolchain.TempEnv(temp, spec.Env)
+	c := &Cage{gate: g, thread: thread, cage: inner, env: spec.Env, extraEnv: g.makeshifts(spec, inner)}
 	ctx, c.hangUp = context.WithCancel(ctx)
 	if err := c.connect(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())

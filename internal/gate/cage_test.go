@@ -15,7 +15,7 @@ import (
 
 func TestAsAnOrdinaryUser(t *testing.T) {
 	t.Parallel()
-	gatetest.AgainAsUser(t, ".")
+	gatetest.AgainAsUser(t, "^TestToolchains$") // They are installed for the present user.
 }
 
 func TestBasicPath(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"pawl/internal/gate/internal/cage"
 	"pawl/internal/policy"
 	"pawl/internal/secret"
+	"pawl/internal/toolchain"
 )
 
 // An Authority is all that one run may do.
@@ -42,6 +43,7 @@ type Gate struct {
 
 	pool       *cage.Pool
 	common     func() cage.Spec
+	goCache    func() string
 	registries func() []string
 
 	mu   sync.Mutex
@@ -54,6 +56,7 @@ func New(a Authority, secrets *secret.Redactor) (*Gate, error) {
 	g := &Gate{Authority: a, Secrets: secrets}
 	g.registries = sync.OnceValue(g.findRegistries)
 	g.common = sync.OnceValue(g.commonSpec)
+	g.goCache = sync.OnceValue(func() string { return toolchain.GoBuildCache(a.Places.Home, Getenv(a.Environ)) })
 	err := Sweep(a.Places, a.Run)
 	if err == nil {
 		g.pool, err = cage.NewPool(a.Workspace, cage.Backend(a.Backend))

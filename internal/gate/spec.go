@@ -2,12 +2,14 @@ package gate
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
 
 	"pawl/internal/gate/internal/cage"
+	"pawl/internal/gate/internal/gocache"
 	"pawl/internal/policy"
 	"pawl/internal/secret"
 	"pawl/internal/toolchain"
@@ -26,6 +28,9 @@ func (g *Gate) commonSpec() cage.Spec {
 		MaxProcesses: g.Limits.Processes, MaxMemory: cmp.Or(g.Limits.Memory, memory()/4*3),
 	}
 	downloads := slices.Contains(g.Grants.Values(policy.Net), policy.Registries)
+	if !downloads {
+		s.Env = append(s.Env, toolchain.OfflineEnv()...)
+	}
 	for _, cache := range toolchain.Caches(g.Places.Home, Getenv(g.Environ), downloads) {
 		s.Caches = append(s.Caches, cage.Cache(cache))
 	}
@@ -86,4 +91,21 @@ func (g *Gate) spec(fence Fence) cage.Spec {
 	defer g.mu.Unlock()
 	s.Seed = g.seed
 	return s
+}
+
+// makeshifts returns the variables that make up for the mounts that c lacks.
+func (g *Gate) makeshifts(s cage.Spec, c *cage.Cage) []string {
+	temp, _ := c.Temp()
+	env := toolchain.TempEnv(temp, s.Env)
+	if c.Protections().Backend != cage.Landlock || Getenv(s.Env)("GOCACHEPROG") != "" {
+		return env
+	}
+	self, err := os.Executable()
+	shared := g.goCache()
+	// A role that could replace the program could forge another cage's test results.
+	exposed := slices.ContainsFunc(append([]string{s.Workspace}, s.Write...), func(root string) bool { return Within(self, root) })
+	if err != nil || shared == "" || exposed {
+		return env
+	}
+	return append(env, gocache.Env(self, shared)...)
 }

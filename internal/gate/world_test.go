@@ -5,6 +5,7 @@ package gate
 import (
 	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -86,6 +87,18 @@ func (w *world) holds(name, want string) {
 	if got, _ := os.ReadFile(w.at(name)); string(got) != want {
 		w.Errorf("the host's %s = %q; want %q", name, got, want)
 	}
+}
+
+// bare runs a script in the workspace, outside any cage.
+func (w *world) bare(script string) string {
+	w.Helper()
+	cmd := exec.Command("bash", "-ec", script)
+	cmd.Dir, cmd.Env = w.Workspace, w.Environ
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		w.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return string(output)
 }
 
 func (w *world) allow(grants ...string) {

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -33,6 +34,15 @@ func Caches(home string, getenv func(string) string, downloads bool) []Cache {
 		}
 	}
 	return caches
+}
+
+// GoBuildCache returns the folder of Go's build cache, or "" if there is none.
+func GoBuildCache(home string, getenv func(string) string) string {
+	path := readUser(home, getenv).path("${GOCACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/go-build}")
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return path
 }
 
 func within(path, dir string) bool {

@@ -78,6 +78,9 @@ func assign(env map[string]string, pairs []string) {
 	}
 }
 
+// OfflineEnv returns what to add to Env when the registries are closed.
+func OfflineEnv() []string { return facts().Offline }
+
 // TempEnv returns what to add to env for the tools that take no notice of
 // TMPDIR, if that is dir.
 func TempEnv(dir string, env []string) []string {

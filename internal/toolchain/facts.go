@@ -21,7 +21,7 @@ var factsFile []byte
 // A factSheet is facts.toml, which explains the fields.
 type factSheet struct {
 	Pass, Except, Proxies, Litter patterns
-	Mirrors, Unattended           []string
+	Mirrors, Unattended, Offline  []string
 
 	Caches    []cacheKind
 	Folders   []folderKind

@@ -111,8 +111,7 @@ func TestCaches(t *testing.T) {
 		"/big CARGO_HOME", "~/.m2 MAVEN_OPTS=-Dmaven.repo.local=", "~/.gradle GRADLE_USER_HOME",
 	}, redirects(true))
 	equal(t, []string{
-		"~/.cache XDG_CACHE_HOME", "/first/pkg", "~/.local/share/pnpm NPM_CONFIG_STORE_DIR", "~/.yarn/berry YARN_GLOBAL_FOLDER",
-		"/big", "~/.m2", "~/.gradle GRADLE_USER_HOME",
+		"~/.cache XDG_CACHE_HOME", "/first/pkg", "~/.local/share/pnpm", "~/.yarn/berry", "/big", "~/.m2", "~/.gradle GRADLE_USER_HOME",
 	}, redirects(false))
 }
 

@@ -19,7 +19,7 @@ import (
 
 func TestAsAnOrdinaryUser(t *testing.T) {
 	t.Parallel()
-	gatetest.AgainAsUser(t, ".")
+	gatetest.AgainAsUser(t, "")
 }
 
 func TestBadSpecs(t *testing.T) {

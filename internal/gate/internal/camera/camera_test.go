@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -23,6 +22,7 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
+	"pawl/internal/gate/internal/gatetest"
 	"pawl/internal/tree"
 )
 
@@ -118,6 +118,11 @@ func (s scene) step(script, want string) {
 	s.saw(must(s.Look(nil)), want)
 }
 
+func TestAsAnOrdinaryUser(t *testing.T) {
+	t.Parallel()
+	gatetest.AgainAsUser(t, "")
+}
+
 func TestAwkwardCases(t *testing.T) {
 	const setup = "mkdir -p d/e; echo a >a; echo f >d/e/f; mkdir ../out/e; echo secret >../out/e/f"
 	for name, steps := range map[string][]string{
@@ -202,15 +207,7 @@ func TestSight(t *testing.T) {
 }
 
 func TestUnreadable(t *testing.T) {
-	if os.Getuid() == 0 { // Nothing is unreadable to root, so run again as nobody.
-		cmd := exec.Command("/proc/self/exe", "-test.run=^TestUnreadable$")
-		cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/bin:/bin"}
-		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
-		if out, err := cmd.CombinedOutput(); cmd.Process == nil && os.Getenv("CI") != "true" {
-			t.Skip("cannot become an ordinary user:", err)
-		} else if err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+	if os.Getuid() == 0 { // Nothing is unreadable to root.
 		return
 	}
 	for _, mode := range []string{"000", "400", "100"} {
@@ -250,13 +247,22 @@ func TestOverflow(t *testing.T) {
 func TestQuietLookAllocatesNothing(t *testing.T) {
 	c := must(Open(t.Context(), t.TempDir(), Options{}))
 	defer c.Close()
-	if c.watch == nil && os.Getenv("CI") != "true" {
-		t.Skip("no fanotify here")
+	if !c.Watching() {
+		gatetest.Lack(t, "no fanotify here")
 	}
 	mapped := []string{"/elsewhere"}
 	if n := testing.AllocsPerRun(10, func() { must(c.Look(mapped)) }); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
+}
+
+func TestLooksOnAfterClose(t *testing.T) {
+	inBothModes(t, "", Options{}, func(s scene) {
+		if check(s.Close()); s.Watching() {
+			s.Error("still watching")
+		}
+		s.step("echo >a", "added a")
+	})
 }
 
 func TestCancelledOpen(t *testing.T) {
@@ -335,7 +341,8 @@ func TestEqualsFullRehash(t *testing.T) {
 		root := must(os.MkdirTemp(base, ""))
 		cameras := []*Camera{must(Open(t.Context(), root, Options{})), must(Open(t.Context(), root, Options{WalkOnly: true}))}
 		defer cameras[0].Close()
-		last := picture{}
+		away := must(os.MkdirTemp(base, "")) + "/away"
+		last, watches := picture{}, cameras[0].Watching()
 		look := func(t *rapid.T) {
 			now := rehash(root)
 			for i, c := range cameras {
@@ -347,6 +354,9 @@ func TestEqualsFullRehash(t *testing.T) {
 				}
 			}
 			last = now
+			for _, n := range cameras[0].top.beneath(".") {
+				n.unsure = false // As if time had passed, so that only a notice brings a second reading.
+			}
 		}
 		// A path is one that exists, or a name in a folder that does.
 		path := func(t *rapid.T) string {
@@ -366,16 +376,37 @@ func TestEqualsFullRehash(t *testing.T) {
 		}
 		t.Repeat(map[string]func(*rapid.T){ // An operation that fails is a case too.
 			"look": look, "write": write, "rewrite": write,
-			"mkdir":   func(t *rapid.T) { _ = os.MkdirAll(path(t)+"/a", 0o755) },
-			"remove":  func(t *rapid.T) { _ = os.RemoveAll(path(t)) },
-			"rename":  func(t *rapid.T) { _ = unix.Rename(path(t), path(t)) },
-			"chmod":   func(t *rapid.T) { _ = os.Chmod(path(t), 0o700) },
+			"mkdir":    func(t *rapid.T) { _ = os.MkdirAll(path(t)+"/a", 0o755) },
+			"remove":   func(t *rapid.T) { _ = os.RemoveAll(path(t)) },
+			"rename":   func(t *rapid.T) { _ = unix.Rename(path(t), path(t)) },
+			"chmod":    func(t *rapid.T) { _ = os.Chmod(path(t), 0o700) },
+			"truncate": func(t *rapid.T) { _ = os.Truncate(path(t), rapid.Int64Range(0, 3).Draw(t, "size")) },
+			"map": func(t *rapid.T) {
+				if file, err := os.OpenFile(path(t), os.O_RDWR, 0); err == nil {
+					defer file.Close()
+					if memory, err := unix.Mmap(int(file.Fd()), 0, int(must(file.Stat()).Size()), unix.PROT_WRITE, unix.MAP_SHARED); err == nil {
+						memory[0]++
+						check(unix.Munmap(memory))
+					}
+				}
+			},
+			"move in": func(t *rapid.T) {
+				check(errors.Join(os.MkdirAll(away+"/a", 0o755), os.WriteFile(away+"/a/b", []byte("new"), 0o644)))
+				_ = unix.Rename(away, path(t))
+			},
+			"move out": func(t *rapid.T) {
+				check(os.RemoveAll(away))
+				_ = unix.Rename(path(t), away)
+				check(os.RemoveAll(away))
+			},
 			"symlink": func(t *rapid.T) { _ = os.Symlink("missing/target", path(t)) },
 			"link": func(t *rapid.T) {
 				look(t) // A link that comes and goes in a folder never seen is for Walk alone.
 				_ = os.Link(path(t), path(t))
 			},
 		})
-		look(t)
+		if look(t); len(must(cameras[0].Walk())) > 0 || cameras[0].Watching() != watches || cameras[1].Watching() {
+			t.Fatal("a walk saw more than the looks, or a camera changed its mode")
+		}
 	})
 }

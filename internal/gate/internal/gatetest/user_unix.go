@@ -3,7 +3,6 @@
 package gatetest
 
 import (
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,9 +13,10 @@ import (
 
 const nobody = 65534
 
-// AgainAsUser runs the tests that match pattern as an ordinary user. It does
-// nothing unless the caller is root, since they have then run that way already.
-func AgainAsUser(t *testing.T, pattern string) {
+// AgainAsUser runs the package's tests, but for those that match skip, as an
+// ordinary user. It does nothing unless the caller is root, since they have then
+// run that way already.
+func AgainAsUser(t *testing.T, skip string) {
 	t.Helper()
 	if os.Geteuid() != 0 {
 		return
@@ -36,7 +36,7 @@ func AgainAsUser(t *testing.T, pattern string) {
 	syscall.ForkLock.RUnlock()
 	Must(t, err)
 
-	cmd := exec.CommandContext(t.Context(), self, "-test.v", "-test.run="+pattern, "-test.short="+flag.Lookup("test.short").Value.String())
+	cmd := exec.CommandContext(t.Context(), self, "-test.v", "-test.skip="+skip)
 	cmd.Dir, cmd.Env = "/", []string{"PATH=/usr/local/bin:/usr/bin:/bin", "CI=" + os.Getenv("CI")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	output, err := cmd.CombinedOutput()

@@ -3,6 +3,7 @@ package supervisor
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,6 +47,9 @@ func buildAllowList(p *plan) (*allowList, error) {
 			p.writable = append(p.writable, moved)
 		}
 		p.shown = append(p.shown, c.Path)
+	}
+	if self, err := os.Executable(); err == nil {
+		p.shown = append(p.shown, self) // it serves Go's cache
 	}
 	holds := &p.site.Protections
 	holds.Masks = len(allBeneath(p.site.Dir, p.masked)) == 0
