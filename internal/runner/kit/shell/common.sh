@@ -43,5 +43,17 @@ finish() {
 	exit "$1"
 }
 
-# libtest_ended says whether the log holds a whole run of Rust's test harness.
-libtest_ended() { grep -q '^running [0-9]* test' "$log" && grep -q '^test result: ' "$log"; }
+# list_tests OPTION COMMAND... has Rust's test harness add its own list of tests to
+# the log, if that holds a whole run. OPTION, if any, goes before each of its arguments.
+list_tests() {
+	local option=$1 summary
+	shift
+	summary=$(grep -a '^test result: ' "$log") || return
+	[[ $summary != "test result: ok. 0 passed; 0 failed; 0 ignored;"* || $summary == *$'\n'* ]] || return
+	note listed
+	"$@" $option --list >>"$log" 2>/dev/null
+	if [[ $summary =~ \ [1-9][0-9]*\ ignored\; && ! " $* " =~ \ --(include-)?ignored\  ]]; then
+		note ignored
+		"$@" $option --list $option --ignored >>"$log" 2>/dev/null
+	fi
+}
