@@ -7,9 +7,9 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -33,7 +33,8 @@ type Assignment struct {
 	Purse    *Purse
 
 	System string
-	// Task returns the first message, in about room bytes if it can.
+	// Task returns the first message, in about room bytes if it can. It is
+	// called on a resume too, so that it can note again what it has shown.
 	Task  func(room int) (string, error)
 	Tools []tool.Tool
 	// Submits means that only a tool can end the role. Otherwise an answer does.
@@ -62,7 +63,11 @@ type Player struct {
 // Resume returns a player that knows what a's thread holds, which may be nothing.
 func Resume(a Assignment) (*Player, error) {
 	p := &Player{Assignment: a}
-	return p, p.replay()
+	err := p.replay()
+	if err == nil && p.conversation != nil {
+		_, err = p.Task(p.taskRoom())
+	}
+	return p, err
 }
 
 // Room returns how long a result may be, so that a few fit in the window.
@@ -128,15 +133,13 @@ func (p *Player) ask(ctx context.Context) error {
 		if err := p.fit(overflowed); err != nil {
 			return err
 		}
-		if !p.Purse.afford(p.conversation) {
-			return &Stop{Reason: fmt.Sprintf("the next call could pass the limit of $%.2f, with %v spent", p.Purse.Max, p.Purse.Cost), Limit: true}
+		if err := p.Purse.afford(p.conversation); err != nil {
+			return err
 		}
 		if err := p.Thread.Record(); err != nil {
 			return err
 		}
-		turn, err := p.conversation.Next(ctx, model.Watch{
-			Stall: p.Limits.Stall, Retry: func(r model.Retry) error { return p.Thread.Record(Retried(r)) },
-		})
+		turn, err := p.conversation.Next(ctx, model.Watch{Stall: p.Limits.Stall, Retry: p.retry})
 		if overflowed = errors.Is(err, model.ErrOverflow); overflowed {
 			continue
 		}
@@ -151,8 +154,19 @@ func (p *Player) ask(ctx context.Context) error {
 	}
 }
 
+func (p *Player) retry(r model.Retry) error {
+	p.Purse.Cost = p.Purse.Cost.Add(r.Cost)
+	if err := p.Thread.Record(Retried(r)); err != nil {
+		return err
+	}
+	return p.Purse.afford(p.conversation)
+}
+
 func (p *Player) redact(turn model.Turn) Heard {
-	turn.Text, turn.Thinking, turn.Raw = p.Secrets.String(turn.Text), p.Secrets.String(turn.Thinking), p.Secrets.Bytes(turn.Raw)
+	turn.Text, turn.Thinking = p.Secrets.String(turn.Text), p.Secrets.String(turn.Thinking)
+	if !bytes.Equal(p.Secrets.Bytes(turn.Raw), turn.Raw) {
+		turn.Raw = nil // A provider would reject its signed thinking if that were edited.
+	}
 	turn.Calls = slices.Clone(turn.Calls)
 	for i, call := range turn.Calls {
 		turn.Calls[i].Args = p.Secrets.String(call.Args)

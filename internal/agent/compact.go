@@ -23,10 +23,12 @@ func (p *Player) window() int {
 	return p.conversation.Window()
 }
 
+func (p *Player) taskRoom() int { return min(p.window()*bytesPerToken/3, maxTask) }
+
 // open starts the conversation with the task, and with what is recalled of an
 // earlier one.
 func (p *Player) open(recalled string) error {
-	task, err := p.Task(min(p.window()*bytesPerToken/3, maxTask) - len(recalled)/2)
+	task, err := p.Task(p.taskRoom() >> p.compactions)
 	if err != nil {
 		return err
 	}

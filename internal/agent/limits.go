@@ -65,8 +65,14 @@ func (s *Spending) Add(turn model.Turn) {
 func Spent(j *journal.Journal, q journal.Query) (s Spending, err error) {
 	facts := event.Reader{}
 	event.Reads[Heard](facts)
+	event.Reads[Retried](facts)
 	err = j.Replay(q, facts, func(_ event.Event, fact event.Fact) error {
-		s.Add(model.Turn(fact.(Heard)))
+		switch fact := fact.(type) {
+		case Heard:
+			s.Add(model.Turn(fact))
+		case Retried:
+			s.Cost = s.Cost.Add(fact.Cost)
+		}
 		return nil
 	})
 	return s, err
@@ -78,4 +84,9 @@ type Purse struct {
 	Max float64 // USD, or zero for no limit
 }
 
-func (p *Purse) afford(c *model.Conversation) bool { return p.Max == 0 || c.Afford(p.Max-p.Cost.USD) }
+func (p *Purse) afford(c *model.Conversation) error {
+	if p.Max == 0 || c.Afford(p.Max-p.Cost.USD) {
+		return nil
+	}
+	return &Stop{Reason: fmt.Sprintf("the next call could pass the limit of %v, with %v spent", model.Cost{USD: p.Max}, p.Cost), Limit: true}
+}

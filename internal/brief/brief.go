@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"pawl/internal/policy"
 	"pawl/internal/tree"
 )
 
@@ -72,6 +73,33 @@ type Brief struct {
 	Setup    []string    `json:"setup,omitempty"`
 	Criteria []Criterion `json:"criteria"`
 	Checks   []Check     `json:"checks"`
+	// Release runs only with a human's authorization.
+	Release *Deployment `json:"release,omitempty"`
+}
+
+// A Deployment is how the change is released, and all the access that takes.
+type Deployment struct {
+	Run      string   `json:"run" toml:"run,multiline"`
+	Rollback string   `json:"rollback,omitempty" toml:"rollback,omitempty,multiline" jsonschema:"Runs if the release or its review fails"`
+	Write    []string `json:"write,omitempty" toml:"write,omitempty" jsonschema:"Absolute paths"`
+	Read     []string `json:"read,omitempty" toml:"read,omitempty" jsonschema:"Absolute paths of masked credentials"`
+	Net      []string `json:"net,omitempty" toml:"net,omitempty" jsonschema:"Hosts"`
+	Env      []string `json:"env,omitempty" toml:"env,omitempty" jsonschema:"Names of variables"`
+}
+
+// Access returns the grants that d's commands run with.
+func (d Deployment) Access() (grants policy.Grants, err error) {
+	kinds := []policy.GrantKind{policy.Write, policy.Read, policy.Net, policy.Env}
+	for i, values := range [][]string{d.Write, d.Read, d.Net, d.Env} {
+		for _, value := range values {
+			grant, err := policy.ParseGrant(string(kinds[i])+"="+value, "", "")
+			if err != nil {
+				return nil, err
+			}
+			grants = append(grants, grant)
+		}
+	}
+	return grants, nil
 }
 
 // A Criterion is one thing that must be true of the finished work.
@@ -102,7 +130,8 @@ func Of(text string, commands ...string) Brief {
 	return Brief{Change: Feature, Criteria: []Criterion{{ID: "AC1", Text: text}}}.Require(commands...)
 }
 
-// Require returns b with each command as a required check of every criterion.
+// Require returns b with each command as a required check of every criterion
+// that is judged before a release.
 // A check that already runs the command becomes required and loses its known
 // failures instead. Blank commands are passed over: they could only pass.
 func (b Brief) Require(commands ...string) Brief {
@@ -111,12 +140,12 @@ func (b Brief) Require(commands ...string) Brief {
 		if command = strings.TrimSpace(command); command == "" {
 			continue
 		}
-		if i := slices.IndexFunc(b.Checks, func(c Check) bool { return c.Run == command }); i >= 0 {
+		if i := slices.IndexFunc(b.Checks, func(c Check) bool { return c.Run == command && c.Phase == PreRelease }); i >= 0 {
 			b.Checks[i].Required, b.Checks[i].KnownFailures = true, nil
 			continue
 		}
 		b.Checks = append(b.Checks, Check{
-			ID: b.freshID(), Criteria: b.criterionIDs(), Run: command, Kind: Automated, Required: true, Phase: PreRelease,
+			ID: b.freshID(), Criteria: each(b.CriteriaOf(PreRelease), Criterion.id), Run: command, Kind: Automated, Required: true, Phase: PreRelease,
 		})
 	}
 	return b
@@ -132,8 +161,10 @@ func (b Brief) freshID() CheckID {
 }
 
 func (b Brief) criterionIDs() []CriterionID {
-	return each(b.Criteria, func(c Criterion) CriterionID { return c.ID })
+	return each(b.Criteria, Criterion.id)
 }
+
+func (c Criterion) id() CriterionID { return c.ID }
 
 // Check returns the check with the given ID.
 func (b Brief) Check(id CheckID) (Check, bool) {
@@ -142,6 +173,16 @@ func (b Brief) Check(id CheckID) (Check, bool) {
 		return Check{}, false
 	}
 	return b.Checks[i], true
+}
+
+// CriteriaOf returns the criteria that have a check in phase.
+func (b Brief) CriteriaOf(phase Phase) []Criterion {
+	return slices.DeleteFunc(slices.Clone(b.Criteria), func(c Criterion) bool { return len(b.ChecksOf(c.ID, phase)) == 0 && len(b.Checks) > 0 })
+}
+
+// ChecksOf returns the checks of one criterion in phase.
+func (b Brief) ChecksOf(id CriterionID, phase Phase) []Check {
+	return slices.DeleteFunc(slices.Clone(b.Checks), func(c Check) bool { return c.Phase != phase || !slices.Contains(c.Criteria, id) })
 }
 
 // MayChangePath reports whether path is or lies beneath an entry of MayChange.

@@ -22,6 +22,7 @@ type Draft struct {
 	Setup     []string     `json:"setup,omitempty" toml:"setup" comment:"Commands that rebuild ignored state, such as npm ci." jsonschema:"Commands that rebuild ignored state, such as npm ci"`
 	Criteria  []Criterion  `json:"criteria" toml:"criteria" jsonschema:"What must be true when the work is done"`
 	Checks    []DraftCheck `json:"checks" toml:"checks" jsonschema:"Every criterion needs a required check"`
+	Release   *Deployment  `json:"release,omitempty" toml:"release,omitempty" jsonschema:"Only if the task asks for a deployment; it needs a post_release check, and runs once a human authorizes it"`
 }
 
 // A DraftCheck is a Check before defaults.
@@ -29,19 +30,13 @@ type DraftCheck struct {
 	ID            CheckID       `json:"id" toml:"id" jsonschema:"Such as V1"`
 	Criteria      []CriterionID `json:"criteria" toml:"criteria" jsonschema:"IDs of the criteria that it proves"`
 	Run           string        `json:"run,omitempty" toml:"run,omitempty,multiline" jsonschema:"Bash, run in the workspace with pipefail; passes on exit 0 and must be able to fail"`
-	Kind          Kind          `json:"kind,omitempty" toml:"kind,omitempty" jsonschema:"automated (default), runtime, visual or readiness"`
+	Kind          Kind          `json:"kind,omitempty" toml:"kind,omitempty" jsonschema:"automated (default), runtime, visual, readiness or release"`
 	Required      *bool         `json:"required,omitempty" toml:"required,omitempty" jsonschema:"Default true"`
-	Phase         Phase         `json:"phase,omitempty" toml:"phase,omitempty" jsonschema:"Only pre_release, the default"`
+	Phase         Phase         `json:"phase,omitempty" toml:"phase,omitempty" jsonschema:"pre_release (default) or post_release"`
 	KnownFailures []string      `json:"known_failures,omitempty" toml:"known_failures,omitempty" jsonschema:"Unrelated tests that already fail, by full ID or last component"`
 	Expect        string        `json:"expect,omitempty" toml:"expect,omitempty,multiline" jsonschema:"What a pass shows"`
 	Needs         Resource      `json:"needs,omitempty" toml:"needs,omitempty" jsonschema:"device or host: instead of run, where only a person can check"`
 	Steps         string        `json:"steps,omitempty" toml:"steps,omitempty,multiline" jsonschema:"With needs: what that person does"`
-}
-
-const noRelease = "pawl does not release, and checks nothing after a release"
-
-func refusals() tomlfile.Refusals {
-	return tomlfile.Refusals{"release": noRelease + "; remove this table"}
 }
 
 // Load reads the TOML brief at path, which may be a pipe.
@@ -57,7 +52,7 @@ func Load(path string) (Brief, error) {
 // *event.UsageError that blames a line of the file called name.
 func ParseTOML(name string, text []byte) (Brief, error) {
 	var draft Draft
-	file, err := tomlfile.Decode(name, text, &draft, refusals())
+	file, err := tomlfile.Decode(name, text, &draft, nil)
 	if err != nil {
 		return Brief{}, err
 	}
@@ -77,7 +72,7 @@ func ParseJSON(args []byte) (Brief, error) {
 		return Brief{}, fmt.Errorf("the brief is not valid JSON: %w; submit it again", err)
 	}
 	var draft Draft
-	problems := tomlfile.Fit(document, &draft, refusals())
+	problems := tomlfile.Fit(document, &draft, nil)
 	err := json.Unmarshal(args, &draft)
 	b := draft.brief()
 	// Fit has reported each value of the wrong type; what follows from one is noise.
@@ -98,6 +93,7 @@ func (d Draft) brief() Brief {
 		MayRemove: each(d.MayRemove, prefix),
 		Setup:     each(d.Setup, strings.TrimSpace),
 		Criteria:  d.Criteria,
+		Release:   d.Release,
 		Checks: each(d.Checks, func(c DraftCheck) Check {
 			return Check{
 				ID: c.ID, Criteria: c.Criteria, Run: strings.TrimSpace(c.Run), Kind: cmp.Or(c.Kind, Automated),
@@ -122,7 +118,7 @@ func (b Brief) TOML() []byte {
 	name := func(p tree.Path) string { return string(p) }
 	text, _ := toml.Marshal(Draft{ // Strings, and lists and tables of them, cannot fail to encode.
 		Change: b.Change, MayChange: each(b.MayChange, name), MayRemove: each(b.MayRemove, name),
-		Setup: b.Setup, Criteria: b.Criteria, Checks: each(b.Checks, Check.draft),
+		Setup: b.Setup, Criteria: b.Criteria, Checks: each(b.Checks, Check.draft), Release: b.Release,
 	})
 	return text
 }

@@ -56,7 +56,30 @@ func (b Brief) problems() tomlfile.Problems {
 			a.Addf(at, "%q has no required check; list it in the criteria of one", criterion.ID)
 		}
 	}
+	a.release(b)
 	return a.Problems
+}
+
+// release holds that a release has a required check on either side of it.
+func (a *audit) release(b Brief) {
+	if b.Release == nil {
+		if i := slices.IndexFunc(b.Checks, func(c Check) bool { return c.Phase == PostRelease }); i >= 0 {
+			a.Addf(tomlfile.Key("checks").Index(i).Field("phase"), "there is no release to check; add one, or make this a %s check", PreRelease)
+		}
+		return
+	}
+	const at tomlfile.Key = "release"
+	if a.command(at.Field("run"), b.Release.Run); b.Release.Rollback != "" {
+		a.command(at.Field("rollback"), b.Release.Rollback)
+	}
+	if _, err := b.Release.Access(); err != nil {
+		a.Addf(at, "%v", err)
+	}
+	for _, phase := range []Phase{PreRelease, PostRelease} {
+		if !slices.ContainsFunc(b.Checks, func(c Check) bool { return c.Required && c.Phase == phase }) {
+			a.Addf(at, "a release needs a required %s check", phase)
+		}
+	}
 }
 
 func (b Brief) proves(id CriterionID) bool {
@@ -84,11 +107,7 @@ func (b Brief) loopholes() tomlfile.Problems {
 
 func (a *audit) check(at tomlfile.Key, c Check) {
 	oneOf(a, at.Field("kind"), c.Kind, Automated, Runtime, Visual, Readiness, Release)
-	if c.Phase == PostRelease {
-		a.Addf(at.Field("phase"), "%s; make this a %s check or remove it", noRelease, PreRelease)
-	} else {
-		oneOf(a, at.Field("phase"), c.Phase, PreRelease)
-	}
+	oneOf(a, at.Field("phase"), c.Phase, PreRelease, PostRelease)
 	switch {
 	case c.Run != "" && (c.Needs != "" || c.Steps != ""):
 		a.Addf(at.Field("run"), "a check has either run, or needs and steps; to describe a command, use expect")

@@ -18,6 +18,9 @@ import (
 	"pawl/internal/workspace"
 )
 
+// Sender is the name under which a run's checks are recorded.
+const Sender event.Sender = "check"
+
 // memoAge bounds how long a baseline's result is taken for granted: the
 // toolchain that gave it is no part of its key.
 const memoAge = 24 * time.Hour

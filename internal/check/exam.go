@@ -18,6 +18,8 @@ type Plan struct {
 	// Promised means that the brief describes a change that someone set out to
 	// make. Then there must be one, and a fix or a feature must have been red.
 	Promised bool
+	// Compared means that the user asked how the source differs from a base.
+	Compared bool
 }
 
 // An exam is the making of one matrix.

@@ -25,6 +25,24 @@ const (
 	BaselineCanary Tree = "baseline-canary"
 )
 
+// Describe says what t holds.
+func (t Tree) Describe() string {
+	switch t {
+	case Baseline:
+		return "the baseline"
+	case OldTests:
+		return "the final source with the baseline's tests"
+	case NewTests:
+		return "the baseline's source with the final tests"
+	case Canary:
+		return "the final source with a test that must fail"
+	case BaselineCanary:
+		return "the baseline with a test that must fail"
+	default:
+		return "the final source"
+	}
+}
+
 // A Receipt is one run of one command, and is void for any other source.
 type Receipt struct {
 	Command string    `json:"command"`

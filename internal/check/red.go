@@ -16,7 +16,7 @@ func (x *exam) demandChange(ctx context.Context, subjects []*subject) error {
 			x.matrix.Defects = append(x.matrix.Defects, Defect{
 				Rule: NoChange, Issue: "No source file has changed.", Remedy: "Make the change, or say why it cannot be made.",
 			})
-		} else {
+		} else if x.Compared {
 			x.note("Nothing differs from the base, so only the checks themselves were judged.")
 		}
 		return nil

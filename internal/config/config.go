@@ -47,17 +47,42 @@ type Origin struct {
 	Source string `json:"source"` // FILE:LINE, or "default"
 }
 
+// ProjectFile is the name of a workspace's settings.
+const ProjectFile = "pawl.toml"
+
+// User returns the settings that hold in any workspace.
+func User(p Places) (Settings, error) {
+	s := defaults(p)
+	path := filepath.Join(p.Config, "config.toml")
+	text, err := tomlfile.ReadOptional(path)
+	if err == nil {
+		err = s.lay(path, text, &userFile{Limits: bind(&s.Limits)}, p.Home)
+	}
+	if err != nil {
+		return Settings{}, err
+	}
+	return s, nil
+}
+
 // Load returns the settings for workspace, an absolute path. Either file may be
 // absent. An error is an *event.UsageError that names the file and the line.
 func Load(p Places, workspace string) (Settings, error) {
-	s := defaults(p)
-	user := userFile{Limits: bind(&s.Limits)}
-	if err := s.lay(filepath.Join(p.Config, "config.toml"), &user, p.Home); err != nil {
+	text, err := tomlfile.ReadOptional(filepath.Join(workspace, ProjectFile))
+	if err != nil {
 		return Settings{}, err
+	}
+	return With(p, workspace, text)
+}
+
+// With is Load for a workspace whose ProjectFile holds text.
+func With(p Places, workspace string, text []byte) (Settings, error) {
+	s, err := User(p)
+	if err != nil {
+		return s, err
 	}
 	caps := s.Limits
 	project := projectFile{Limits: bind(&s.Limits), caps: bind(&caps), workspace: workspace}
-	if err := s.lay(filepath.Join(workspace, "pawl.toml"), &project, p.Home); err != nil {
+	if err := s.lay(filepath.Join(workspace, ProjectFile), text, &project, p.Home); err != nil {
 		return Settings{}, err
 	}
 	return s, nil
@@ -105,11 +130,7 @@ type layer struct {
 	home     string
 }
 
-func (s *Settings) lay(path string, doc document, home string) error {
-	text, err := tomlfile.ReadOptional(path)
-	if err != nil {
-		return err
-	}
+func (s *Settings) lay(path string, text []byte, doc document, home string) error {
 	file, err := tomlfile.Decode(path, text, doc, doc.refusals())
 	if err != nil {
 		return err

@@ -71,6 +71,9 @@ func Tell(report workspace.Report) string {
 	if len(report.Restored) > 0 {
 		lines = append(lines, "[pawl: that would have destroyed the user's uncommitted work, so these were put back: "+list(report.Restored)+"]")
 	}
+	if len(report.Lost) > 0 {
+		lines = append(lines, "[pawl: that destroyed the user's work, which has no snapshot. Say so when you finish: "+list(report.Lost)+"]")
+	}
 	return strings.Join(lines, "\n")
 }
 

@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/brief"
+	"pawl/internal/delivery"
+	"pawl/internal/engine"
+	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/policy"
+	"pawl/internal/tree"
+)
+
+// choiceFlags are what a user can say when they start or resume a run.
+type choiceFlags struct {
+	engine.Choices
+	roles, allow []string
+}
+
+func (f *choiceFlags) addAllow(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "grant `WHAT` for this run: write=PATH, read=PATH, net=HOST, net=registries, port=N, env=NAME, commit or release")
+}
+
+func (f *choiceFlags) addModels(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&f.Model, "model", "", "the `PROVIDER/ID` of every role's model")
+	flags.StringArrayVar(&f.roles, "role", nil, "one role's model, as `ROLE=PROVIDER/ID`")
+	flags.IntVar(&f.MaxSteps, "max-steps", 0, "give each role at most `N` steps, in place of stints")
+	flags.Float64Var(&f.MaxCost, "max-cost", 0, "stop before the call that could pass `USD`, over all roles")
+}
+
+func (f *choiceFlags) parse(a *app, cmd *cobra.Command) (engine.Choices, error) {
+	c := f.Choices
+	if cmd.Flags().Changed("max-steps") && c.MaxSteps < 1 {
+		return c, event.Usagef("--max-steps must be at least 1")
+	}
+	if cmd.Flags().Changed("max-cost") && (c.MaxCost <= 0 || math.IsNaN(c.MaxCost) || math.IsInf(c.MaxCost, 0)) {
+		return c, event.Usagef("--max-cost must be an amount above 0")
+	}
+	c.Roles = map[policy.Role]string{}
+	for _, entry := range f.roles {
+		name, model, _ := strings.Cut(entry, "=")
+		role, err := policy.ParseRole(name)
+		if err != nil {
+			return c, err
+		}
+		if c.Roles[role] = model; model == "" {
+			return c, event.Usagef("--role %s names no model; write %s=PROVIDER/ID", entry, role)
+		}
+	}
+	cwd, err := os.Getwd()
+	if err != nil {
+		return c, err
+	}
+	for _, entry := range f.allow {
+		grant, err := policy.ParseGrant(entry, cwd, gate.Getenv(a.environ)("HOME"))
+		if err != nil {
+			return c, err
+		}
+		if real, err := filepath.EvalSymlinks(grant.Value); err == nil && (grant.Kind == policy.Read || grant.Kind == policy.Write) {
+			grant.Value = real
+		}
+		c.Grants = append(c.Grants, grant)
+	}
+	return c, nil
+}
+
+// orderFlags are those of the commands that start work.
+type orderFlags struct {
+	choiceFlags
+	request              delivery.Requested
+	briefFile, taskFile  string
+	mayChange, mayRemove []string
+	junit                string
+}
+
+func (f *orderFlags) addChecks(cmd *cobra.Command) {
+	f.addAllow(cmd)
+	cmd.Flags().StringArrayVar(&f.request.Checks, "check", nil, "require that `CMD` passes")
+	cmd.Flags().StringArrayVar(&f.mayChange, "may-change", nil, "existing tests or check configuration at `PATH` are meant to change")
+}
+
+func (f *orderFlags) addBrief(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.briefFile, "brief", "", "use the brief in `FILE` as it is")
+	cmd.Flags().StringVar(&f.junit, "junit", "", "also write the result to `FILE` as JUnit XML")
+}
+
+func (f *orderFlags) addTask(cmd *cobra.Command) {
+	f.addModels(cmd)
+	cmd.Flags().StringVar(&f.taskFile, "file", "", "read the task from `FILE`")
+}
+
+func (f *orderFlags) addBase(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.request.Base, "base", "HEAD", "compare the working tree with where it forked from `REV`")
+}
+
+func (f *orderFlags) addMayRemove(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.mayRemove, "may-remove", nil, "your uncommitted work at `PATH` is meant to go")
+}
+
+// order returns what the flags ask for. args may hold the task.
+func (f *orderFlags) order(a *app, cmd *cobra.Command, args []string) (o engine.Order, err error) {
+	o.Requested = f.request
+	if o.Workspace, err = engine.Workspace(a.dir); err != nil {
+		return o, err
+	}
+	if o.Choices, err = f.parse(a, cmd); err != nil {
+		return o, err
+	}
+	if o.MayChange, err = inside(o.Workspace, f.mayChange); err != nil {
+		return o, err
+	}
+	if o.MayRemove, err = inside(o.Workspace, f.mayRemove); err != nil {
+		return o, err
+	}
+	if f.briefFile != "" {
+		b, err := brief.Load(f.briefFile)
+		if err != nil {
+			return o, err
+		}
+		o.Brief = &b
+	}
+	if len(args) > 0 || f.taskFile != "" {
+		o.Task, err = f.task(a, args)
+	}
+	return o, err
+}
+
+func (f *orderFlags) task(a *app, args []string) (string, error) {
+	source := a.stdin
+	switch {
+	case len(args) > 0 && f.taskFile != "":
+		return "", event.Usagef("give the task as an argument or with --file, not both")
+	case len(args) > 0 && args[0] != "-":
+		return args[0], nil
+	case f.taskFile != "" && f.taskFile != "-":
+		file, err := os.Open(f.taskFile)
+		if err != nil {
+			return "", event.Usagef("%v", err)
+		}
+		defer file.Close()
+		source = file
+	}
+	task, err := io.ReadAll(io.LimitReader(source, engine.MaxTask+1))
+	if err != nil {
+		return "", event.Usagef("%v", err)
+	}
+	return string(task), nil
+}
+
+// inside returns paths from the workspace's top. Relative ones start there.
+func inside(workspace string, names []string) (paths []tree.Path, err error) {
+	for _, name := range names {
+		rel := filepath.Clean(name)
+		if filepath.IsAbs(name) {
+			rel, _ = filepath.Rel(workspace, name) // Both are absolute.
+		}
+		if name == "" || !filepath.IsLocal(rel) {
+			return nil, event.Usagef("%q is not in the workspace", name)
+		}
+		paths = append(paths, tree.Path(filepath.ToSlash(rel)))
+	}
+	return paths, nil
+}

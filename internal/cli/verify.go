@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/delivery"
+	"pawl/internal/event"
+	"pawl/internal/rundir"
+	"pawl/internal/tree"
+)
+
+func (a *app) verify() *cobra.Command {
+	var receipt string
+	var rerun bool
+	f := &orderFlags{request: delivery.Requested{Mode: delivery.Verify, Task: "Verify that the checks pass, and still test what they did."}}
+	cmd := a.starter(f, &cobra.Command{
+		Use:   "verify",
+		Short: "Run the checks and the tamper analysis, with no model",
+		Long: "Compares the working tree with a base, whoever wrote the change. The checks must pass, every test of the base must\n" +
+			"still run and agree with the new source, and the test runner must still be able to fail.",
+		Example: "  pawl verify\n  pawl verify --base main --may-change tests/test_price.py --junit report.xml\n  pawl verify --receipt receipt.json --rerun",
+		Args:    cobra.NoArgs,
+	})
+	f.addBrief(cmd)
+	f.addBase(cmd)
+	cmd.Flags().StringVar(&receipt, "receipt", "", "tell whether the receipt in `FILE` is intact and describes this tree")
+	cmd.Flags().BoolVar(&rerun, "rerun", false, "with --receipt, also run its checks again")
+	for _, other := range []string{"base", "brief", "check", "may-change"} {
+		cmd.MarkFlagsMutuallyExclusive("receipt", other)
+	}
+	compare := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if receipt == "" && rerun {
+			return event.Usagef("--rerun needs --receipt FILE")
+		}
+		if receipt == "" {
+			return compare(cmd, args)
+		}
+		order, err := f.order(a, cmd, nil)
+		if err != nil {
+			return err
+		}
+		claimed, err := a.audit(cmd.Context(), receipt)
+		if err != nil || !rerun {
+			return err
+		}
+		order.Base, order.Brief, order.Task = "", claimed.Brief, "Rerun the checks of "+string(claimed.Run)
+		return a.start(cmd.Context(), order, f.junit)
+	}
+	return cmd
+}
+
+// An audit is what can be said of a receipt without running anything.
+type audit struct {
+	Type    string           `json:"type"`
+	Run     event.RunID      `json:"run"`
+	Verdict delivery.Verdict `json:"verdict"`
+	Intact  bool             `json:"intact"`
+	// Recorded means that this machine's journal holds the very same receipt.
+	Recorded  bool      `json:"recorded"`
+	Describes bool      `json:"describes_tree"`
+	Source    tree.Hash `json:"source_state"` // of this tree
+	Absent    []string  `json:"absent_evidence,omitempty"`
+	Altered   []string  `json:"altered_evidence,omitempty"`
+}
+
+// audit prints what it finds, and fails unless the receipt is a sound pass of this tree.
+func (a *app) audit(ctx context.Context, path string) (receipt rundir.Receipt, err error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return receipt, event.Usagef("%v", err)
+	}
+	if receipt, err = rundir.ParseReceipt(path, content); err != nil {
+		return receipt, err
+	}
+	e, workspace, err := a.open()
+	if err != nil {
+		return receipt, err
+	}
+	found := audit{Type: "receipt", Run: receipt.Run, Verdict: receipt.Verdict}
+	if found.Source, err = e.Fingerprint(ctx, workspace); err != nil {
+		return receipt, err
+	}
+	found.Absent, found.Altered = receipt.Audit(os.DirFS(filepath.Dir(path)))
+	found.Describes, found.Intact = found.Source == receipt.Source, receipt.Sealed() && len(found.Altered) == 0
+	if record, err := e.Find(string(receipt.Run)); err == nil && record.ID == receipt.Run {
+		found.Recorded = record.Ended != nil && record.Receipt().Digest == receipt.Digest
+		// A run that was resumed has outgrown its receipt, but never a pass.
+		found.Intact = found.Intact && (found.Recorded || receipt.Verdict != delivery.Pass)
+	}
+	if a.json {
+		err = emit(a, found)
+	} else {
+		a.tellAudit(found, receipt)
+	}
+	if err == nil && (!found.Intact || !found.Describes || receipt.Verdict != delivery.Pass) {
+		err = exit(3)
+	}
+	return receipt, err
+}
+
+func (a *app) tellAudit(found audit, receipt rundir.Receipt) {
+	a.out.Linef("The receipt of %s says %s, with verdict %s.", receipt.Run, receipt.Status, receipt.Verdict)
+	switch {
+	case len(found.Altered) > 0:
+		a.out.Linef("It is NOT intact: %q differ from their hashes.", found.Altered)
+	case !found.Intact:
+		a.out.Linef("It is NOT intact: it has been edited.")
+	case found.Recorded:
+		a.out.Linef("It is intact, and this machine's journal holds the same.")
+	default:
+		a.out.Linef("It is intact. It is not signed, and was made elsewhere: --rerun checks it for yourself.")
+	}
+	if len(found.Absent) > 0 {
+		a.out.Linef("%d of its %d files of evidence are not beside it.", len(found.Absent), len(receipt.Evidence))
+	}
+	if found.Describes {
+		a.out.Linef("It describes this tree.")
+	} else {
+		a.out.Linef("It does NOT describe this tree: it is of source %s, and this is %s.", receipt.Source.Short(), found.Source.Short())
+	}
+}

@@ -1,0 +1,270 @@
+// Package delivery is the protocol: what a run does next, and when it is done.
+//
+// Apply folds facts into a State, Next names the one step that follows, and
+// Judge computes a review's verdict. None of them uses a clock, I/O or
+// randomness, so resuming a run is the same as starting one. Models contribute
+// claims; a claim can lower a verdict, and never raises one above the receipts.
+package delivery
+
+import (
+	"fmt"
+	"slices"
+
+	"pawl/internal/brief"
+	"pawl/internal/check"
+	"pawl/internal/event"
+	"pawl/internal/policy"
+	"pawl/internal/workspace"
+)
+
+// The bounds of the protocol.
+const (
+	MaxFixes   = 2 // over the whole run, releases included
+	MaxBounces = 2 // of one context's submits
+	maxTries   = 2 // contexts for one artifact
+	maxMoves   = 3 // reviews voided because the user edited the source
+)
+
+// A State is all that is known of a run. Its zero value precedes the first fact.
+type State struct {
+	Requested
+	Baseline *workspace.Baseline
+	Proposed *brief.Brief
+	Frozen   *brief.Brief
+	Survey   *Surveyed
+	// Handoffs holds the implementer's, and then that of each fixer.
+	Handoffs []HandedOff
+	Fixes    int
+	Rounds   []Round
+	Waivers  []Waiver
+
+	Contexts int
+	Playing  *Began // the context that has yet to give its artifact
+	Bounces  int
+	tries    int
+	moves    int
+	failure  *Abandoned // of a whole stage
+
+	authorized bool // to release
+	Applied    bool
+	Commit     string
+	Ended      *Ended
+}
+
+// A Round is one review: of the source, or of one attempt to release it.
+type Round struct {
+	Cycle   int
+	Attempt int // zero before a release
+
+	Matrix       *check.Matrix
+	Opinion      *Opinion
+	Sealed       bool
+	Waivers      []Waiver
+	Attestations []Attestation
+	Released     *check.Receipt
+	RollingBack  bool
+	RolledBack   *check.Receipt
+
+	recheck bool // something that blocked Matrix may have been supplied
+	unread  bool // an attestation has come since the reviewer began
+}
+
+// Phase returns the phase whose checks the round judges.
+func (r Round) Phase() brief.Phase {
+	if r.Attempt > 0 {
+		return brief.PostRelease
+	}
+	return brief.PreRelease
+}
+
+// Round returns the latest round, which is zero before the first.
+func (s State) Round() Round {
+	if len(s.Rounds) == 0 {
+		return Round{}
+	}
+	return s.Rounds[len(s.Rounds)-1]
+}
+
+// Sender returns the name under which the context writes.
+func (b Began) Sender() event.Sender { return event.Sender(fmt.Sprint(b.Role, "/", b.Context)) }
+
+// Apply returns the state that follows a fact, and leaves s as it is.
+func Apply(s State, fact event.Fact) State {
+	switch fact := fact.(type) {
+	case Requested:
+		s.Requested, s.authorized = fact, fact.Brief != nil && fact.Grants.Has(policy.Release)
+	case Resumed:
+		s = s.resume(fact)
+	case workspace.Baseline:
+		s.Baseline = &fact
+	case Proposed:
+		s.Proposed = new(brief.Brief(fact))
+		s.deliver()
+	case Frozen:
+		// A planner's release command is one that nobody has seen, unless confirmed.
+		s.Frozen, s.authorized = &fact.Brief, s.authorized || fact.Confirmed && s.Grants.Has(policy.Release)
+		if !s.writes() {
+			s.open(1, 0)
+		}
+	case Surveyed:
+		s.Survey = &fact
+	case Began:
+		s.Contexts, s.Playing, s.Bounces = fact.Context, &fact, 0
+		s.tries++
+		s.amend(func(r *Round) { r.unread = r.unread && fact.Role != policy.Reviewer })
+	case Abandoned:
+		s.abandon(fact)
+	case Bounced:
+		s.Bounces++
+	case HandedOff:
+		s.Handoffs = append(slices.Clip(s.Handoffs), fact)
+		if s.deliver(); fact.Cannot == "" {
+			s.open(len(s.Handoffs), 0)
+		}
+	case FixStarted:
+		s.Fixes++
+	case Releasing:
+		s.open(s.Round().Cycle, s.attempts()+1)
+	case Applied:
+		s.Applied = true
+	case Committed:
+		s.Commit = fact.Revision
+	case Ended:
+		s.Ended = &fact
+	default:
+		s.review(fact)
+	}
+	return s
+}
+
+// review takes in what belongs to the latest round.
+func (s *State) review(fact event.Fact) {
+	s.amend(func(r *Round) {
+		switch fact := fact.(type) {
+		case check.Matrix:
+			if r.Opinion != nil && (r.Opinion.blocks(*s.Frozen, *r) || !sameStanding(*r.Matrix, fact)) {
+				r.Opinion = nil
+			}
+			r.Matrix, r.recheck = &fact, false
+		case Opinion:
+			r.Opinion = &fact
+			s.deliver()
+		case Sealed:
+			if r.Sealed = fact.Source == r.Matrix.Source; !r.Sealed {
+				r.Matrix, r.Opinion = nil, nil
+				s.moves++
+			}
+		case Waiver:
+			r.Waivers = append(slices.Clip(r.Waivers), fact)
+		case Attestation:
+			r.Attestations, r.unread = append(slices.Clip(r.Attestations), fact), true
+		case Released:
+			r.Released = new(check.Receipt(fact))
+		case RollingBack:
+			r.RollingBack = true
+		case RolledBack:
+			r.RolledBack = new(check.Receipt(fact))
+		}
+	})
+	if waiver, ok := fact.(Waiver); ok {
+		s.Waivers = append(slices.Clip(s.Waivers), waiver)
+	}
+}
+
+func (s *State) amend(change func(*Round)) {
+	if len(s.Rounds) > 0 {
+		s.Rounds = slices.Clone(s.Rounds)
+		change(&s.Rounds[len(s.Rounds)-1])
+	}
+}
+
+func (s *State) open(cycle, attempt int) {
+	s.Rounds = append(slices.Clip(s.Rounds), Round{Cycle: cycle, Attempt: attempt, Waivers: s.Waivers})
+}
+
+// deliver ends a stage whose artifact has come.
+func (s *State) deliver() { s.Playing, s.tries = nil, 0 }
+
+func (s *State) abandon(a Abandoned) {
+	if a.Limit || s.tries >= maxTries || s.Mode == Exec {
+		s.failure = &Abandoned{fmt.Sprintf("The %s stopped: %s.", s.Playing.Role, a.Reason), a.Limit}
+	}
+	if !a.Limit { // With higher limits, the same context can go on.
+		s.Playing = nil
+	}
+}
+
+func (s State) resume(r Resumed) State {
+	if s.Final(r.Terms) {
+		return s
+	}
+	if s.failure != nil && s.failure.Limit && r.Limits != s.Limits {
+		s.failure = nil
+	}
+	round := s.Round()
+	switch {
+	case s.authoring():
+	case round.Attempt > 0 && round.Released == nil && r.Release:
+		// The user has looked at the interrupted attempt, and asks for another.
+		pre := s.Rounds[slices.IndexFunc(s.Rounds, func(r Round) bool { return r.Cycle == round.Cycle })]
+		pre.Sealed = false
+		s.Rounds = append(slices.Clip(s.Rounds), pre)
+	default:
+		blocked := s.Ended != nil && round.Matrix != nil && s.Playing == nil && Judge(s, round).Verdict == Unproven
+		s.amend(func(r *Round) { r.Sealed, r.recheck = false, r.recheck || blocked })
+	}
+	s.Terms, s.Ended, s.authorized = r.Terms, nil, s.authorized || r.Release && s.Frozen != nil
+	return s
+}
+
+// Final reports whether the run has a result that resuming on these terms
+// cannot change.
+func (s State) Final(terms Terms) bool {
+	if s.Ended == nil || s.Ended.Status == Blocked || s.Ended.Status == Cancelled {
+		return false
+	}
+	return s.failure == nil || !s.failure.Limit || terms.Limits == s.Limits
+}
+
+// sameStanding reports whether a reviewer of a has also seen all that is in b.
+func sameStanding(a, b check.Matrix) bool {
+	return a.Source == b.Source &&
+		slices.EqualFunc(a.Results, b.Results, func(x, y check.Result) bool { return x.Status == y.Status }) &&
+		slices.EqualFunc(a.Questions, b.Questions, func(x, y check.Question) bool { return x.Subject == y.Subject })
+}
+
+func (s State) attempts() (n int) {
+	for _, r := range s.Rounds {
+		n = max(n, r.Attempt)
+	}
+	return n
+}
+
+func (s State) writes() bool { return s.Mode == Deliver || s.Mode == Exec }
+
+// authoring reports whether an implementer, a fixer or an agent owes a handoff.
+func (s State) authoring() bool { return s.writes() && len(s.Handoffs) <= s.Fixes }
+
+// Reviewed reports whether the run's rounds have a reviewer.
+func (s State) Reviewed() bool { return s.Mode == Deliver || s.Mode == Inspect }
+
+// Roles returns the roles that a run may start.
+func (r Requested) Roles() []policy.Role {
+	switch {
+	case r.Mode == Exec:
+		return []policy.Role{policy.Agent}
+	case r.Mode == Inspect:
+		return []policy.Role{policy.Reviewer}
+	case r.Mode == Verify, r.Mode == Caged:
+		return nil
+	case r.Brief != nil:
+		return []policy.Role{policy.Implementer, policy.Reviewer, policy.Fixer}
+	default:
+		return []policy.Role{policy.Planner, policy.Implementer, policy.Reviewer, policy.Fixer}
+	}
+}
+
+// Plan returns what the matrix of a phase must show.
+func (s State) Plan(phase brief.Phase) check.Plan {
+	return check.Plan{Brief: *s.Frozen, Phase: phase, Promised: s.Mode == Deliver || s.Brief != nil && s.Base != "", Compared: s.Base != ""}
+}

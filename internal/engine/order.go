@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"pawl/internal/brief"
+	"pawl/internal/config"
+	"pawl/internal/delivery"
+	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/journal"
+	"pawl/internal/policy"
+	"pawl/internal/rundir"
+	"pawl/internal/text"
+)
+
+// MaxTask is the length in bytes of the longest task.
+const MaxTask = 256 << 10
+
+// An Order asks for a run. Its request lacks Terms and RunsDir, which come from
+// the settings and the Choices.
+type Order struct {
+	Workspace string // canonical
+	delivery.Requested
+	Choices Choices
+}
+
+// Choices are the user's word over their settings. A zero field says nothing.
+type Choices struct {
+	Model    string
+	Roles    map[policy.Role]string
+	Grants   policy.Grants
+	MaxSteps int
+	MaxCost  float64
+}
+
+func (c Choices) over(t delivery.Terms, roles []policy.Role) delivery.Terms {
+	models := map[policy.Role]string{}
+	for _, role := range roles {
+		models[role] = cmp.Or(c.Roles[role], c.Model, t.Models[role])
+	}
+	t.Models, t.Grants = models, slices.Clone(t.Grants)
+	for _, grant := range c.Grants {
+		if !slices.Contains(t.Grants, grant) {
+			t.Grants = append(t.Grants, grant)
+		}
+	}
+	t.Limits.MaxSteps, t.Limits.MaxCost = cmp.Or(c.MaxSteps, t.Limits.MaxSteps), cmp.Or(c.MaxCost, t.Limits.MaxCost)
+	return t
+}
+
+// Begin checks an order and records it. The caller must Close the run.
+func (e *Engine) Begin(o Order) (*Run, error) {
+	settings, err := e.Settings(o.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	request, err := e.request(o, settings)
+	if err != nil {
+		return nil, err
+	}
+	id := event.RunID(slug(request.Task) + "-" + time.Now().UTC().Format("20060102T150405Z"))
+	claim, err := e.Journal.Begin(journal.Run{ID: id, Workspace: o.Workspace}, request, leases(request, o.Workspace)...)
+	if err != nil {
+		return nil, leaseHeld(err)
+	}
+	record, err := rundir.Load(e.Journal, claim.Run)
+	if err != nil {
+		claim.Release()
+		return nil, err
+	}
+	return e.newRun(claim, record, settings), nil
+}
+
+// Resume takes up a run that no process holds. The caller must Close it.
+func (e *Engine) Resume(record *rundir.Record, choices Choices) (*Run, error) {
+	claim, err := e.claim(record)
+	if err != nil {
+		return nil, err
+	}
+	r := e.newRun(claim, record, config.Settings{})
+	if err := r.resume(choices); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func (r *Run) resume(choices Choices) (err error) {
+	terms := choices.over(r.Terms, r.Roles())
+	if r.Final(terms) {
+		return nil
+	}
+	// The project's settings were taken at the start, and the run may have edited them.
+	if r.settings, err = config.User(r.engine.Places); err != nil {
+		return err
+	}
+	if err := r.engine.vet(terms, r.settings); err != nil {
+		return err
+	}
+	for _, path := range leases(r.Requested, r.Workspace) {
+		if err := r.claim.Lease(path); err != nil {
+			return leaseHeld(err)
+		}
+	}
+	return r.record(r.thread, delivery.Resumed{Terms: terms, Release: choices.Grants.Has(policy.Release)})
+}
+
+// leases returns what a run holds for as long as it lasts.
+func leases(r delivery.Requested, workspace string) []string {
+	if r.Mode == delivery.Deliver && !r.Worktree {
+		return []string{workspace}
+	}
+	return nil
+}
+
+// Settings returns the settings of a workspace, if roles may be let loose in it.
+func (e *Engine) Settings(workspace string) (config.Settings, error) {
+	for _, dir := range []string{e.Places.Home, e.Places.Config} {
+		if real, err := filepath.EvalSymlinks(dir); gate.Within(dir, workspace) || err == nil && gate.Within(real, workspace) {
+			return config.Settings{}, event.Usagef("the workspace %s holds %s, which no role may write; go to a project's folder, or name one with -C", workspace, dir)
+		}
+	}
+	return config.Load(e.Places, workspace)
+}
+
+func (e *Engine) request(o Order, s config.Settings) (delivery.Requested, error) {
+	r := o.Requested
+	r.ProjectChecks, r.RunsDir = s.Checks, s.RunsDir
+	if len(r.Task) > MaxTask {
+		return r, event.Usagef("the task is over %s; put the detail in a file of the workspace, and name that", text.Bytes(MaxTask))
+	}
+	secrets := e.redactor(s)
+	if r.Task = secrets.String(strings.TrimSpace(text.Visible(r.Task))); r.Task == "" {
+		return r, event.Usagef("the task is empty; say what should change")
+	}
+	stored := strings.Join(slices.Concat(r.Checks, r.ProjectChecks), "\n")
+	if r.Brief != nil {
+		stored += string(r.Brief.TOML())
+	}
+	if secrets.String(stored) != stored {
+		return r, event.Usagef("a check or the brief holds a secret, which pawl will not store; put it in a variable, and pass that with --allow env=NAME")
+	}
+	for _, command := range r.Checks {
+		if err := brief.ValidateCommand(command); err != nil {
+			return r, event.Usagef("--check %q: %v", text.Line(command, 60), err)
+		}
+	}
+	defaults := delivery.Terms{Models: map[policy.Role]string{}, Grants: s.Allow, Limits: s.Limits}
+	for _, role := range r.Roles() {
+		defaults.Models[role] = cmp.Or(s.Roles[role], s.Model)
+	}
+	r.Terms = o.Choices.over(defaults, r.Roles())
+	for role, name := range r.Models {
+		if name == "" {
+			var err error
+			if r.Models[role], err = e.Catalog(s).Default(); err != nil {
+				return r, err
+			}
+		}
+	}
+	return r, e.vet(r.Terms, s)
+}
+
+// vet refuses a model that could never be called, or held to the budget. A
+// missing key is left for the run to be blocked by.
+func (e *Engine) vet(terms delivery.Terms, s config.Settings) error {
+	for _, name := range slices.Compact(slices.Sorted(maps.Values(terms.Models))) {
+		switch endpoint, err := e.Catalog(s).Resolve(name); {
+		case errors.As(err, new(*event.BlockedError)):
+		case err != nil:
+			return err
+		case terms.Limits.MaxCost > 0 && endpoint.Facts.Price == nil:
+			return event.Usagef("%s has no known price, so it cannot be held to a cost; give one as %s in config.toml", name, fmt.Sprintf("[models.%q.price]", name))
+		}
+	}
+	return nil
+}
+
+// slug returns the first words of a task, fit for a file name.
+func slug(task string) string {
+	words := strings.FieldsFunc(strings.ToLower(task[:min(len(task), 200)]), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	name := strings.Join(words[:min(len(words), 5)], "-")
+	return cmp.Or(strings.TrimRight(name[:min(len(name), 40)], "-"), "run")
+}

@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"pawl/internal/agent"
+	"pawl/internal/brief"
+	"pawl/internal/check"
+	"pawl/internal/config"
+	"pawl/internal/delivery"
+	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/journal"
+	"pawl/internal/model"
+	"pawl/internal/policy"
+	"pawl/internal/rundir"
+	"pawl/internal/workspace"
+)
+
+// ErrDeclined is what Run.Confirm returns to cancel the run.
+var ErrDeclined = errors.New("the brief was declined")
+
+// A Run is a claimed run. Its exported fields may be set before Drive.
+type Run struct {
+	*rundir.Record
+	// Confirm shows the brief to the user, and returns it as they approve it.
+	// It is nil where there is no terminal.
+	Confirm func(context.Context, brief.Brief) (brief.Brief, error)
+	// Entered is told of each new line of the ledger.
+	Entered func(rundir.Entry)
+
+	engine   *Engine
+	claim    *journal.Claim
+	thread   *journal.Thread
+	settings config.Settings
+	told     int // lines of the ledger
+
+	gate      *gate.Gate
+	workspace *workspace.Workspace
+	checker   *check.Checker
+	client    *http.Client
+	endpoints map[policy.Role]model.Endpoint
+	purse     agent.Purse
+	closers   []func() error
+}
+
+func (e *Engine) newRun(claim *journal.Claim, record *rundir.Record, s config.Settings) *Run {
+	return &Run{Record: record, engine: e, claim: claim, thread: claim.Thread(event.Runtime), settings: s, told: len(record.Ledger)}
+}
+
+// Observe has observer called with each event that the run commits.
+func (r *Run) Observe(observer func(event.Event)) { r.claim.Observe(observer) }
+
+// Close lets go of all that the run holds.
+func (r *Run) Close() (err error) {
+	for len(r.closers) > 0 {
+		last := len(r.closers) - 1
+		err, r.closers = errors.Join(err, r.closers[last]()), r.closers[:last]
+	}
+	r.claim.Release()
+	return err
+}
+
+// Drive takes the run to its end. Being blocked or cancelled is such an end.
+// After an error the run can be resumed, unless that is an *event.UsageError.
+func (r *Run) Drive(ctx context.Context) (delivery.Ended, error) {
+	if r.Ended != nil {
+		return *r.Ended, r.Publish()
+	}
+	ctx, stop := r.listen(ctx)
+	defer stop()
+	err := r.prepare(ctx)
+	for err == nil && r.Ended == nil {
+		if err = ctx.Err(); err == nil {
+			err = r.perform(ctx, delivery.Next(r.State))
+		}
+	}
+	switch blocked, isBlocked := errors.AsType[*event.BlockedError](err); {
+	case err == nil:
+	case errors.As(err, new(*event.UsageError)) && r.Baseline == nil:
+		return delivery.Ended{}, errors.Join(err, r.discard())
+	case ctx.Err() != nil, errors.Is(err, ErrDeclined):
+		err = r.end(r.Ending(delivery.Cancelled, "The run was cancelled. pawl resume carries on, and pawl undo takes its changes back."))
+	case isBlocked:
+		err = r.end(r.Ending(delivery.Blocked, r.engine.redactor(r.settings).String(blocked.Error())))
+	}
+	if err != nil {
+		return delivery.Ended{}, err
+	}
+	return *r.Ended, nil
+}
+
+// prepare opens what the steps work with.
+func (r *Run) prepare(ctx context.Context) (err error) {
+	if r.purse.Max = r.Limits.MaxCost; r.Contexts > 0 {
+		if r.purse.Spending, err = agent.Spent(r.Journal(), journal.Query{Run: r.ID}); err != nil {
+			return err
+		}
+	}
+	free, err := gate.Slot(ctx, r.engine.Places, r.Limits.Runs, func() {
+		r.tell(rundir.Entry{Stage: "queue", Result: fmt.Sprintf("waiting for one of %d runs on this machine to end", r.Limits.Runs)})
+	})
+	if err != nil {
+		return err
+	}
+	r.closers = append(r.closers, free)
+	if err = r.openGate(); err == nil && r.Baseline != nil {
+		err = r.adopt(workspace.Reopen(ctx, r.gate, r.thread))
+	}
+	if err != nil {
+		return err
+	}
+	r.client, r.endpoints = gate.Client(), map[policy.Role]model.Endpoint{}
+	for _, role := range r.Roles() {
+		if r.endpoints[role], err = r.engine.Catalog(r.settings).Resolve(r.Models[role]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Run) openGate() (err error) {
+	if err := gate.Publish(r.Dir(), func(gate.Folder) error { return nil }); err != nil {
+		return err
+	}
+	r.gate, err = gate.New(gate.Authority{
+		Run: r.ID, Workspace: r.Workspace, RunDir: r.Dir(), Places: r.engine.Places, Environ: r.engine.Environ,
+		Grants: r.Grants, Limits: r.Limits, Masks: r.settings.Masks, Backend: r.settings.Cage,
+	}, r.engine.redactor(r.settings))
+	if err == nil {
+		r.closers = append(r.closers, r.gate.Close)
+	}
+	return err
+}
+
+// discard leaves no trace of a run that has done nothing.
+func (r *Run) discard() error { return errors.Join(gate.Discard(r.Dir()), r.claim.Forget()) }
+
+func (r *Run) adopt(w *workspace.Workspace, err error) error {
+	if err != nil {
+		return err
+	}
+	r.workspace, r.closers = w, append(r.closers, func() error { w.Close(); return nil })
+	r.checker, err = check.Open(w.Gate(), w, r.thread.Fork(check.Sender))
+	return err
+}
+
+// record commits facts, and takes in all that the journal has gained.
+func (r *Run) record(thread *journal.Thread, facts ...event.Fact) error {
+	if err := thread.Record(facts...); err != nil {
+		return err
+	}
+	if err := r.Refresh(); err != nil {
+		return err
+	}
+	for ; r.told < len(r.Ledger); r.told++ {
+		r.tell(r.Ledger[r.told])
+	}
+	return nil
+}
+
+func (r *Run) tell(entry rundir.Entry) {
+	if r.Entered != nil {
+		r.Entered(entry)
+	}
+}

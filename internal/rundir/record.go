@@ -1,0 +1,75 @@
+// Package rundir reads a run from the journal, and renders its directory.
+//
+// The directory is a projection: nothing is ever read back from it, and any
+// process can make it again.
+package rundir
+
+import (
+	"path/filepath"
+	"time"
+
+	"pawl/internal/delivery"
+	"pawl/internal/event"
+	"pawl/internal/journal"
+	"pawl/internal/tree"
+)
+
+// A Record is a run as far as it has been read.
+type Record struct {
+	journal.Run
+	delivery.State
+	Began, Touched time.Time // by its first fact, and its last
+	Ledger         []Entry
+
+	journal   *journal.Journal
+	last      event.ID
+	published map[string]tree.Hash
+}
+
+// Load reads a run.
+func Load(j *journal.Journal, run journal.Run) (*Record, error) {
+	r := &Record{Run: run, journal: j, published: map[string]tree.Hash{}}
+	return r, r.Refresh()
+}
+
+// Refresh takes in what any process has recorded since.
+func (r *Record) Refresh() error {
+	return r.journal.Replay(journal.Query{Run: r.ID, After: r.last}, delivery.Facts(), func(e event.Event, fact event.Fact) error {
+		if r.last == 0 {
+			r.Began = e.At
+		}
+		r.last, r.Touched, r.State = e.ID, e.At, delivery.Apply(r.State, fact)
+		if entry, ok := r.entry(fact); ok {
+			entry.At = e.At
+			r.Ledger = append(r.Ledger, entry)
+		}
+		return nil
+	})
+}
+
+// Last returns the ID of the last fact that r has taken in.
+func (r *Record) Last() event.ID { return r.last }
+
+// Journal returns the journal that r is read from.
+func (r *Record) Journal() *journal.Journal { return r.journal }
+
+// Dir returns the run's directory.
+func (r *Record) Dir() string { return filepath.Join(r.RunsDir, string(r.ID)) }
+
+// MayHaveWritten reports whether the run can have changed its workspace.
+func (r *Record) MayHaveWritten() bool {
+	return r.Mode != delivery.Inspect && r.Mode != delivery.Verify && (r.Ended == nil || len(r.Ended.Changed) > 0 || r.Mode != delivery.Exec)
+}
+
+// Condition says in a word how the run stands: its status, or else whether a
+// process is driving it.
+func (r *Record) Condition() string {
+	switch {
+	case r.Ended != nil:
+		return string(r.Ended.Status)
+	case r.journal.Claimed(r.ID):
+		return "running"
+	default:
+		return "interrupted"
+	}
+}
