@@ -3,7 +3,6 @@
 package gate
 
 import (
-	"io"
 	"slices"
 	"testing"
 	"time"
@@ -56,16 +55,27 @@ func BenchmarkOpenAndClose(b *testing.B) {
 	}
 }
 
-// BenchmarkCommand includes the synced record of the intent.
+// BenchmarkCommand times a command with and without the synced record of its intent.
 func BenchmarkCommand(b *testing.B) {
 	for _, backend := range backends {
-		b.Run(backend, func(b *testing.B) {
-			w, fence := lived(b, backend, false)
-			d := w.open(fence)
-			compare(b, func() { w.bare("true") }, func() {
-				_, err := d.Run(b.Context(), Command{Argv: Bash("true"), Stdout: io.Discard, Timeout: time.Minute})
-				must(b, err)
+		cmd := Command{Argv: Bash("true"), Timeout: time.Minute}
+		for name, run := range map[string]func(desk){
+			"recorded": func(d desk) {
+				_, err := d.Run(d.Context(), cmd)
+				must(d.TB, err)
+			},
+			"cage-alone": func(d desk) {
+				process, streams, err := d.spawn(cmd)
+				must(d.TB, err)
+				<-process.Done()
+				streams[0].await()
+			},
+		} {
+			b.Run(backend+"/"+name, func(b *testing.B) {
+				w, fence := lived(b, backend, false)
+				d := w.open(fence)
+				compare(b, func() { w.bare("true") }, func() { run(d) })
 			})
-		})
+		}
 	}
 }

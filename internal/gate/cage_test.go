@@ -175,3 +175,40 @@ func TestProbeAgreesWithGuardsWorkspace(t *testing.T) {
 		}
 	})
 }
+
+func TestAwkwardLayouts(t *testing.T) {
+	t.Parallel()
+	home := func(w *world, name string) {
+		w.Places.Home, w.Environ = w.at(name), append(w.Environ, "HOME="+w.at(name))
+	}
+	for name, arrange := range map[string]func(*world){
+		"workspace in a cache":   func(w *world) { w.Workspace = w.at("home/.cache/work") },
+		"workspace in the state": func(w *world) { w.Workspace = w.Places.State + "/worktrees/work" },
+		"state in a cache":       func(w *world) { w.Places.State = w.at("home/.cache/pawl") },
+		"home in the workspace":  func(w *world) { home(w, "work/home") },
+		"no home":                func(w *world) { home(w, "missing") },
+		"linked home": func(w *world) {
+			w.bare("ln -s home ../link")
+			home(w, "link")
+			w.Places.State = w.at("link/.local/state/pawl")
+		},
+		"odd names": func(w *world) { w.Workspace, w.Places.State = w.at("a b,c:d\\\n\xff"), w.at("e f,g:h\\") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			each(t, func(w *world) {
+				arrange(w)
+				w.put("home/.cache/warm", "")
+				must(w, errors.Join(os.MkdirAll(w.Workspace, 0o700), os.MkdirAll(w.Places.State, 0o700), os.WriteFile(w.Places.State+"/private", nil, 0o600)))
+				w.Environ = append(w.Environ, "STATE="+w.Places.State)
+				w.allow("env=STATE")
+				for i, view := range []bool{true, false, true} {
+					d := w.open(Fence{View: view})
+					d.prints(`c=${XDG_CACHE_HOME:-~/.cache}; mkdir -p "$c"; echo >"$c/new"; echo >>count; wc -l <count`, fmt.Sprint(1+i/2))
+					d.fails(`cat "$STATE/private"`, denied)
+					must(w, d.CloseWarm())
+				}
+				w.holds("home/.cache/new", "")
+			})
+		})
+	}
+}

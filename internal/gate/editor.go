@@ -16,7 +16,7 @@ func Edit(ctx context.Context, environ []string, name string, content []byte) ([
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
+	defer os.RemoveAll(dir) //nolint:errcheck // It is only a temporary folder.
 	path := filepath.Join(dir, name)
 	if err := os.WriteFile(path, content, 0o600); err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ type world struct {
 // newWorld builds in base. The cage hides /tmp, so there most guards would pass
 // without doing anything.
 func newWorld(t testing.TB, backend, base string) *world {
-	root, err := os.MkdirTemp(base, "gate")
+	root, err := os.MkdirTemp(base, "gate") //nolint:usetesting // The place matters.
 	must(t, err)
 	t.Cleanup(func() { must(t, cage.Sweep(root)) })
 	root, err = filepath.EvalSymlinks(root)

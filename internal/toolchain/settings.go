@@ -82,7 +82,7 @@ func readFile(path string) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	content, _ := os.ReadFile(path) //nolint:gosec // The user's own settings; a tool that cannot read them does without too.
+	content, _ := os.ReadFile(path) // The user's own settings; a tool that cannot read them does without too.
 	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	return content
 }

@@ -96,7 +96,7 @@ func TestNoProcessOutlivesPawl(t *testing.T) {
 		must(w, err)
 		output, pipe := w.pipe()
 		victim := exec.Command(self, "-test.run=^TestNoProcessOutlivesPawl$")
-		victim.Env, victim.Stdout = append(w.spec.Env, variable+"="+k.name), pipe
+		victim.Env, victim.Stdout = append([]string{variable + "=" + k.name}, w.spec.Env...), pipe
 		_, err = victim.StdinPipe()
 		must(w, err)
 		must(w, victim.Start())

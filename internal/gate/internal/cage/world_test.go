@@ -45,7 +45,7 @@ type world struct {
 // newWorld builds in /var/tmp unless told otherwise: the cage hides /tmp, so
 // there most guards would pass without doing anything.
 func newWorld(t testing.TB, k kind, base ...string) *world {
-	root, err := os.MkdirTemp(append(base, "/var/tmp")[0], "cage")
+	root, err := os.MkdirTemp(append(base, "/var/tmp")[0], "cage") //nolint:usetesting // The place matters.
 	must(t, err)
 	t.Cleanup(func() { must(t, Sweep(root)) })
 	root, err = filepath.EvalSymlinks(root)

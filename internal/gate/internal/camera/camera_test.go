@@ -174,7 +174,7 @@ func TestSharedMapping(t *testing.T) {
 		file := must(os.OpenFile(mapped[0], os.O_RDWR, 0))
 		defer file.Close()
 		memory := must(unix.Mmap(int(file.Fd()), 0, 2, unix.PROT_WRITE, unix.MAP_SHARED))
-		defer unix.Munmap(memory)
+		defer func() { check(unix.Munmap(memory)) }()
 		for i, mapped := range [][]string{mapped, mapped, nil} {
 			memory[0] = byte(i)
 			s.saw(must(s.Look(mapped)), "modified a, modified b")
@@ -336,12 +336,12 @@ func TestEqualsFullRehash(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		check(seed.Set("1"))
 	}
-	base := t.TempDir()
+	newFolder := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		root := must(os.MkdirTemp(base, ""))
+		root := newFolder()
 		cameras := []*Camera{must(Open(t.Context(), root, Options{})), must(Open(t.Context(), root, Options{WalkOnly: true}))}
 		defer cameras[0].Close()
-		away := must(os.MkdirTemp(base, "")) + "/away"
+		away := newFolder() + "/away"
 		last, watches := picture{}, cameras[0].Watching()
 		look := func(t *rapid.T) {
 			now := rehash(root)

@@ -40,7 +40,7 @@ func (f folder) list() (names []string, err error) {
 	}
 }
 
-//nolint:unconvert,gosec // The fields' types differ from system to system.
+//nolint:unconvert // The fields' types differ from system to system.
 func (f folder) stat(name string) (stamp, error) {
 	var st unix.Stat_t
 	_, err := uninterrupted(func() (int, error) { return 0, unix.Fstatat(int(f), name, &st, unix.AT_SYMLINK_NOFOLLOW) })

@@ -21,7 +21,7 @@ type stamp struct {
 
 // appendTo appends the fields that a write changes and a reboot does not.
 func (s stamp) appendTo(b []byte) []byte {
-	for _, field := range [...]uint64{s.inode, uint64(s.size), uint64(s.mtime), uint64(s.ctime)} { //nolint:gosec // Only the bits matter.
+	for _, field := range [...]uint64{s.inode, uint64(s.size), uint64(s.mtime), uint64(s.ctime)} { // Only the bits matter.
 		b = binary.BigEndian.AppendUint64(b, field)
 	}
 	return b

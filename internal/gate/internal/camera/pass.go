@@ -284,7 +284,7 @@ func (p *pass) expose(at place, n *node) {
 }
 
 func digest(in folder, n *node) (tree.Entry, error) {
-	buffer := buffers.Get().(*[64 << 10]byte) //nolint:errcheck,forcetypeassert // The pool holds nothing else.
+	buffer := buffers.Get().(*[64 << 10]byte)
 	defer buffers.Put(buffer)
 	if n.mode&fs.ModeSymlink != 0 {
 		target, err := in.readlink(n.name, buffer[:])
@@ -297,7 +297,7 @@ func digest(in folder, n *node) (tree.Entry, error) {
 	if err != nil {
 		return tree.Entry{}, err
 	}
-	defer file.Close() //nolint:errcheck // It was only read.
+	defer file.Close()
 	return tree.Digest(n.mode, n.size, file, buffer[:])
 }
 

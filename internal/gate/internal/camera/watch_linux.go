@@ -46,7 +46,7 @@ func (w *watch) mark(f folder, root bool) bool {
 }
 
 // close does not wait for the kernel, which takes milliseconds to free the marks.
-func (w *watch) close() { go unix.Close(w.fd) } //nolint:errcheck // Nothing was written.
+func (w *watch) close() { go unix.Close(w.fd) }
 
 // drain returns the notices that are waiting, and whether they tell all that
 // has happened. Those of a nil watch never do.
@@ -106,7 +106,7 @@ func (f folder) identify(name string, s stamp) identity {
 	if err != nil {
 		return s.identity()
 	}
-	return handleIdentity(uint32(handle.Type()), handle.Bytes()) //nolint:gosec // Only the bits matter.
+	return handleIdentity(uint32(handle.Type()), handle.Bytes()) // Only the bits matter.
 }
 
 func handleIdentity(kind uint32, handle []byte) identity {

@@ -136,7 +136,7 @@ func (r route) exchange(ctx context.Context, request *http.Request, client net.C
 		_, _ = io.WriteString(client, "HTTP/1.1 100 Continue\r\n\r\n")
 	}
 	dropHopHeaders(request.Header)
-	response, err := transport.RoundTrip(request.WithContext(ctx))
+	response, err := transport.RoundTrip(request.WithContext(ctx)) //nolint:bodyclose // closeWith does.
 	if err != nil {
 		return err
 	}

@@ -150,7 +150,7 @@ func TestDenialsSayWhatToAllow(t *testing.T) {
 		upload := fmt.Sprintf("PUT http://%s/ HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n%01000000d", host, 0)
 		for _, request := range []string{connect(host), upload} {
 			r := newRig(t, Proxy{Allow: c.allow})
-			response := must(http.ReadResponse(bufio.NewReader(strings.NewReader(send(r.address, request))), nil))
+			response := must(http.ReadResponse(bufio.NewReader(strings.NewReader(send(r.address, request))), nil)) //nolint:bodyclose // It is read from a string.
 			body := string(must(io.ReadAll(response.Body)))
 			if response.Status+"\n" != "403 "+body || !strings.HasSuffix(response.Status, c.flag) {
 				t.Errorf("got %q and %q, want %s", response.Status, body, c.flag)

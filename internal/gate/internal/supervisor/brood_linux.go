@@ -124,10 +124,10 @@ func children(pid int) iter.Seq[int] {
 	}
 }
 
-// family appends root and its descendants to pids.
-func family(pids []int, root int) []int {
-	next := len(pids)
-	for pids = append(pids, root); next < len(pids); next++ {
+// family returns root and then its descendants.
+func family(root int) []int {
+	pids := []int{root}
+	for next := 0; next < len(pids); next++ {
 		pids = slices.AppendSeq(pids, children(pids[next]))
 	}
 	return pids
@@ -165,7 +165,7 @@ func (b *brood) signal(command uint32, sig unix.Signal) (found bool) {
 		if sig == 0 {
 			break
 		}
-		pids := family(nil, root)
+		pids := family(root)
 		for _, pid := range pids {
 			if group, err := unix.Getpgid(pid); err == nil && group > 1 && !signalled[group] {
 				signalled[group] = true
@@ -177,9 +177,9 @@ func (b *brood) signal(command uint32, sig unix.Signal) (found bool) {
 }
 
 // insist sends sig to a command's processes, and then repeat until they are
-// gone or patience runs out. It reports whether they are gone.
-func (b *brood) insist(command uint32, sig, repeat unix.Signal, patience time.Duration) bool {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); sig = repeat {
+// gone or their grace runs out. It reports whether they are gone.
+func (b *brood) insist(command uint32, sig, repeat unix.Signal) bool {
+	for deadline := time.Now().Add(grace); time.Now().Before(deadline); sig = repeat {
 		b.mu.Lock()
 		found := b.occupied && b.signal(command, sig)
 		b.mu.Unlock()
@@ -195,7 +195,7 @@ const grace = 250 * time.Millisecond
 
 // stop ends a command's processes, politely at first.
 func (b *brood) stop(command uint32) {
-	if !b.insist(command, unix.SIGINT, 0, grace) && !b.insist(command, unix.SIGTERM, 0, grace) {
+	if !b.insist(command, unix.SIGINT, 0) && !b.insist(command, unix.SIGTERM, 0) {
 		b.kill(command)
 	}
 }
@@ -206,7 +206,7 @@ func (b *brood) kill(command uint32) bool {
 	b.mu.Lock()
 	b.frozen(func() { b.signal(command, unix.SIGKILL) })
 	b.mu.Unlock()
-	return b.insist(command, unix.SIGKILL, unix.SIGKILL, grace)
+	return b.insist(command, unix.SIGKILL, unix.SIGKILL)
 }
 
 // frozen calls f while every process is stopped, so that none can outrun it by
@@ -222,14 +222,15 @@ func (b *brood) frozen(f func()) {
 // exterminate makes sure that no process outlives the supervisor. The kernel
 // sees to that for PID 1.
 func (b *brood) exterminate() {
-	for b.setup.Way == Subreaper && !b.kill(Everything) {
+	for gone := b.setup.Way != Subreaper; !gone; {
+		gone = b.kill(Everything)
 	}
 }
 
 // mapped returns the files that processes have mapped shared. Writes to them
 // raise no event.
 func (b *brood) mapped() (paths []string) {
-	for _, pid := range family(nil, os.Getpid())[1:] {
+	for _, pid := range family(os.Getpid())[1:] {
 		maps, _ := os.ReadFile(procPath(pid, "maps")) // it may have ended
 		for line := range strings.Lines(string(maps)) {
 			columns, path, isFile := strings.Cut(strings.TrimSuffix(line, "\n"), " /")

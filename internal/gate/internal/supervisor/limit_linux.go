@@ -33,7 +33,7 @@ func (b *brood) patrol() {
 	}
 	if limit := spec.MaxMemory; limit > 0 {
 		// The cheap measure counts a shared page for each process that has it.
-		pids := family(nil, os.Getpid())[1:]
+		pids := family(os.Getpid())[1:]
 		if total(pids, residentMemory) > limit && total(pids, ownMemory) > limit {
 			b.cull(ownMemory, limit, fmt.Sprintf("the cage went over its limit of %d MiB of memory", limit>>20))
 		}
@@ -74,7 +74,7 @@ func (b *brood) cull(measure func(pid int) int64, limit int64, reason string) {
 	b.frozen(func() {
 		use, sum := map[uint32]int64{}, int64(0)
 		for root := range b.roots(Everything) {
-			n := total(family(nil, root), measure)
+			n := total(family(root), measure)
 			use[b.commandOf(root)] += n
 			sum += n
 		}
@@ -91,7 +91,7 @@ func (b *brood) cull(measure func(pid int) int64, limit int64, reason string) {
 	})
 	b.mu.Unlock()
 	if over {
-		b.insist(culprit, unix.SIGKILL, unix.SIGKILL, grace)
+		b.insist(culprit, unix.SIGKILL, unix.SIGKILL)
 	}
 }
 

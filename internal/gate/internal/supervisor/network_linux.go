@@ -119,7 +119,7 @@ func connected(family int, address unix.Sockaddr) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for err = unix.EINTR; err == unix.EINTR; {
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
 		err = unix.Connect(int(socket.Fd()), address)
 	}
 	if err != nil {

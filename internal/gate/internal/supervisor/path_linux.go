@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -44,7 +45,7 @@ func resolve(path string) string {
 	if fd, err := openExactly(unix.AT_FDCWD, path); err == nil {
 		unix.Close(fd)
 		return path
-	} else if err != unix.ELOOP {
+	} else if !errors.Is(err, unix.ELOOP) {
 		return path // the walk ended before it met a symlink
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {

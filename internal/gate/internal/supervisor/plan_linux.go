@@ -56,12 +56,16 @@ func newPlan(setup *Setup) (*plan, error) {
 			masks, p.masked = append(masks, mask), append(p.masked, target)
 		}
 	}
-	p.Masks, p.masked = append(masks, p.Scratch), append(p.masked, p.Scratch)
+	masks, p.masked = append(masks, p.Scratch), append(p.masked, p.Scratch)
+	p.Masks = masks
 
 	for i := range p.Caches {
 		p.Caches[i].Path = resolve(p.Caches[i].Path)
 	}
-	p.Caches = slices.DeleteFunc(p.Caches, func(c Cache) bool { return withinAny(c.Path, granted) })
+	displaced := p.View && setup.Way == Subreaper // the workspace's own path is then read-only
+	p.Caches = slices.DeleteFunc(p.Caches, func(c Cache) bool {
+		return withinAny(c.Path, p.Write) || !displaced && within(c.Path, p.Workspace)
+	})
 
 	if os.Geteuid() == 0 && foreign(p.Workspace) {
 		// Root has no other claim to these files. Neither lifts a mount or a Landlock rule.
