@@ -34,7 +34,6 @@ type Cage struct {
 	extraEnv []string // what depends on how the cage was built
 	hangUp   context.CancelFunc
 	serving  sync.WaitGroup
-	spills   spills
 
 	mu     sync.Mutex
 	denied []string // hosts refused since the last command ended

@@ -41,6 +41,7 @@ type Gate struct {
 	Authority
 	Secrets *secret.Redactor
 
+	spills     spills
 	pool       *cage.Pool
 	common     func() cage.Spec
 	goCache    func() string

@@ -71,7 +71,7 @@ type spill struct {
 
 func (s *spill) write(p []byte) {
 	if s.name == "" {
-		s.name, s.file = s.cage.spills.create(s.cage)
+		s.name, s.file = s.cage.gate.spills.create(s.cage)
 	}
 	if s.file == nil {
 		s.cut = true
@@ -102,22 +102,25 @@ func (s *spill) end() string {
 	}
 }
 
-// spills numbers a cage's spill files, and deletes the oldest as they reach the
+// spills numbers a run's spill files, and deletes the oldest as they reach the
 // limit for all of them.
 type spills struct {
 	mu   sync.Mutex
-	made int64
+	made int
+	kept []func() error // each removes one, the oldest first
 }
 
 func (s *spills) create(c *Cage) (string, *os.File) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	name := func(n int64) string { return fmt.Sprintf("output-%d.log", n) }
-	temp, _ := c.Temp()
-	s.made++
-	if oldest := s.made - max(c.gate.Limits.SpillTotal/c.gate.Limits.Spill, 1); oldest > 0 {
-		_ = temp.root.Remove(name(oldest)) // The role may have removed it.
+	if limits := c.gate.Limits; len(s.kept) > 0 && int64(len(s.kept)+1)*limits.Spill > limits.SpillTotal {
+		_ = s.kept[0]() // The role may have removed it, or its cage have closed.
+		s.kept = s.kept[1:]
 	}
-	file, _ := temp.root.OpenFile(name(s.made), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) // Without it, head and tail remain.
-	return name(s.made), file
+	s.made++
+	name := fmt.Sprintf("output-%d.log", s.made)
+	temp, _ := c.Temp()
+	s.kept = append(s.kept, func() error { return temp.root.Remove(name) })
+	file, _ := temp.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) // Without it, head and tail remain.
+	return name, file
 }

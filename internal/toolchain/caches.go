@@ -18,13 +18,13 @@ type Cache struct {
 
 // Caches returns the user's caches, whether or not they exist yet. None lies
 // within another, and none holds home. Unless downloads are possible, a cache
-// of packages has no Redirect: read-only, it is of more use than empty.
+// of packages that exists has no Redirect: read-only, it is of more use than empty.
 func Caches(home string, getenv func(string) string, downloads bool) []Cache {
 	u := readUser(home, getenv)
 	var caches []Cache
 	for _, kind := range facts().Caches {
 		cache := kind.Cache
-		if cache.Path = u.path(cache.Path); kind.Packages && !downloads {
+		if cache.Path = u.path(cache.Path); kind.Packages && !downloads && exists(cache.Path) {
 			cache.Redirect = ""
 		}
 		covers := func(other Cache) bool { return within(cache.Path, other.Path) }
@@ -39,10 +39,15 @@ func Caches(home string, getenv func(string) string, downloads bool) []Cache {
 // GoBuildCache returns the folder of Go's build cache, or "" if there is none.
 func GoBuildCache(home string, getenv func(string) string) string {
 	path := readUser(home, getenv).path("${GOCACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/go-build}")
-	if _, err := os.Stat(path); err != nil {
+	if !exists(path) {
 		return ""
 	}
 	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func within(path, dir string) bool {

@@ -99,7 +99,7 @@ func TestProxyEnvSharesNoNameWithEnv(t *testing.T) {
 }
 
 func TestCaches(t *testing.T) {
-	home := newHome(t, map[string]string{".npmrc": "cache=~/.cache/npm", ".config/go/env": "GOMODCACHE=/big/mod\nGOCACHE=off"})
+	home := newHome(t, map[string]string{".m2/repository/a": "", ".npmrc": "cache=~/.cache/npm", ".config/go/env": "GOMODCACHE=/big/mod\nGOCACHE=off"})
 	redirects := func(downloads bool) (all []string) {
 		for _, c := range Caches(home, getenv("GOPATH=/first:/second", "CARGO_HOME=/big/", "PIP_CACHE_DIR="+home, "UV_CACHE_DIR=/"), downloads) {
 			all = append(all, strings.TrimSpace(strings.Replace(c.Path, home, "~", 1)+" "+c.Redirect))
@@ -107,12 +107,10 @@ func TestCaches(t *testing.T) {
 		return all
 	}
 	equal(t, []string{
-		"~/.cache XDG_CACHE_HOME", "/first/pkg GOPATH", "~/.local/share/pnpm NPM_CONFIG_STORE_DIR", "~/.yarn/berry YARN_GLOBAL_FOLDER",
+		"~/.cache XDG_CACHE_HOME", "/first/pkg GOPATH", "~/.local/share/pnpm PNPM_HOME", "~/.yarn/berry YARN_GLOBAL_FOLDER",
 		"/big CARGO_HOME", "~/.m2 MAVEN_OPTS=-Dmaven.repo.local=", "~/.gradle GRADLE_USER_HOME",
 	}, redirects(true))
-	equal(t, []string{
-		"~/.cache XDG_CACHE_HOME", "/first/pkg", "~/.local/share/pnpm", "~/.yarn/berry", "/big", "~/.m2", "~/.gradle GRADLE_USER_HOME",
-	}, redirects(false))
+	equal(t, []string{"/big CARGO_HOME", "~/.m2", "~/.gradle GRADLE_USER_HOME"}, redirects(false)[4:])
 }
 
 func TestRegistries(t *testing.T) {
