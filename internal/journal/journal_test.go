@@ -256,22 +256,3 @@ func TestANewerFormatIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func BenchmarkRecord(b *testing.B) {
-	for _, senders := range []int{1, 100} {
-		b.Run(fmt.Sprint(senders, " senders"), func(b *testing.B) {
-			j := open(b, b.TempDir())
-			var group sync.WaitGroup
-			b.ResetTimer()
-			for range senders {
-				group.Go(func() {
-					thread := j.Thread("r", "a")
-					for range b.N/senders + 1 {
-						must(0, thread.Record(fact("a short payload")))
-					}
-				})
-			}
-			group.Wait()
-		})
-	}
-}

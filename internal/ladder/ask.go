@@ -13,6 +13,7 @@ import (
 const (
 	MaxText    = 16 << 10 // bytes of a question with its options, or of an answer
 	MaxOptions = 20
+	maxWait    = 366 * 24 * time.Hour
 )
 
 // A Question is what a role wants to know.
@@ -37,6 +38,8 @@ func (q Question) check() error {
 		return event.Usagef("a question has at most %d options", MaxOptions)
 	case len(q.Text)+len(q.Default)+len(strings.Join(q.Options, "")) > MaxText:
 		return event.Usagef("a question with its options is at most %d KB; shorten it", MaxText>>10)
+	case time.Until(q.Deadline) > maxWait:
+		return event.Usagef("a deadline is at most a year away")
 	case q.Default != "" && q.Deadline.IsZero():
 		return event.Usagef("a default needs a deadline")
 	case q.Default != "" && len(q.Options) > 0 && !slices.Contains(q.Options, q.Default):

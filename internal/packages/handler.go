@@ -48,7 +48,7 @@ func (h handler) Handle(ctx context.Context, mail event.Event) ([]event.Message,
 	stdout := gate.NewOutput(maxStdout)
 	err = h.run(ctx, job{p, account, p.run, string(mail.Topic.Plane()), append(stdin, '\n'), stdout, p.timeout})
 	if failed, ok := errors.AsType[*failure](err); ok {
-		return nil, h.request(err, grant.Denied(failed.exit.Denied, failed.stderr))
+		return nil, h.request(err, failed.lacking)
 	}
 	if errors.Is(err, grant.ErrLapsed) {
 		return nil, dispatch.ErrNotNow

@@ -38,6 +38,7 @@ type failure struct {
 	program string
 	exit    gate.Exit
 	stderr  string
+	lacking policy.Grants // as far as can be told
 }
 
 func (f *failure) Error() string {
@@ -86,7 +87,8 @@ func (s *Shelf) run(ctx context.Context, j job) (err error) {
 		Env: []string{"PYTHONDONTWRITEBYTECODE=1"}, // A file that it left in its folder would change its hash.
 	})
 	if err == nil && (exit.Code != 0 || exit.Stopped != "") {
-		err = &failure{j.program, exit, string(stderr.Take())}
+		said := string(stderr.Take())
+		err = &failure{j.program, exit, said, grant.Denied(a, exit, said)}
 	}
 	return errors.Join(err, thread.Record())
 }

@@ -78,6 +78,9 @@ func (p Plan) from(start time.Time) (*Schedule, error) {
 	if p.At.IsZero() == (p.Cron == "") {
 		return nil, event.Usagef("a schedule takes either a time or a cron expression")
 	}
+	if p.At.After(start.AddDate(100, 0, 0)) {
+		return nil, event.Usagef("a schedule's time is at most 100 years away")
+	}
 	s := &Schedule{Plan: p, Next: p.At}
 	if p.Cron == "" {
 		return s, nil
