@@ -147,6 +147,32 @@ type Applied struct {
 	Changes []Change `json:"changes"`
 }
 
+// Committing is recorded before a branch moves to a commit of the run's changes.
+type Committing struct {
+	Revision string        `json:"revision"`
+	Changes  []tree.Change `json:"changes"` // all that the run has committed, with this
+	Index    []Restaging   `json:"index"`
+}
+
+// A Restaging is what a commit does to one path of the user's index. A version
+// is a mode and a blob's name, or empty for no file.
+type Restaging struct {
+	Path tree.Path `json:"path"`
+	From version   `json:"from"`
+	To   version   `json:"to"`
+}
+
+// Landed follows a Committing once the branch and the index have the commit.
+type Landed struct {
+	Revision string `json:"revision"`
+}
+
+// Topic implements event.Fact.
+func (Committing) Topic() event.Topic { return "fact/workspace/committing" }
+
+// Topic implements event.Fact.
+func (Landed) Topic() event.Topic { return "fact/workspace/landed" }
+
 // Topic implements event.Fact.
 func (Applied) Topic() event.Topic { return "fact/workspace/applied" }
 

@@ -24,11 +24,14 @@ type History struct {
 	spans   steps                    // the run's changes; a new span starts after each of the user's
 	theirs  map[tree.Path]tree.Entry // what the user last left at a path, or what the run moved there
 	moved   map[tree.Path]bool       // where the run has taken the user's work away from
+	adopted map[tree.Path]bool       // where it has taken that work to
 	masked  []tree.Path              // secrets that came after the baseline
 	without map[tree.Path]tree.Entry // the last Part of each path
 	shifts  []shift
 	applied steps
 	undos   []Undone // since the run last changed the user's folder
+
+	landing, landed Committing // the commit that may have been made, and the last that was
 }
 
 type shift struct {
@@ -40,7 +43,8 @@ type shift struct {
 func newHistory(j *journal.Journal) *History {
 	return &History{
 		journal: j, now: map[tree.Path]Change{}, spans: steps{}, applied: steps{},
-		theirs: map[tree.Path]tree.Entry{}, moved: map[tree.Path]bool{}, without: map[tree.Path]tree.Entry{},
+		theirs: map[tree.Path]tree.Entry{}, moved: map[tree.Path]bool{}, adopted: map[tree.Path]bool{},
+		without: map[tree.Path]tree.Entry{},
 	}
 }
 
@@ -55,6 +59,8 @@ func Load(j *journal.Journal, run event.RunID) (*History, error) {
 	event.Reads[Parted](facts)
 	event.Reads[Applied](facts)
 	event.Reads[Undone](facts)
+	event.Reads[Committing](facts)
+	event.Reads[Landed](facts)
 	h := newHistory(j)
 	err := j.Replay(journal.Query{Run: run}, facts, func(e event.Event, fact event.Fact) error {
 		h.apply(e.Sender, fact)
@@ -83,6 +89,7 @@ func (h *History) apply(sender event.Sender, fact event.Fact) {
 	case Moved:
 		for _, move := range fact {
 			h.moved[move.From], h.moved[move.To], h.theirs[move.To] = true, false, h.now[move.To].After
+			h.adopted[move.To] = true
 		}
 	case Parted:
 		for _, part := range fact {
@@ -91,6 +98,10 @@ func (h *History) apply(sender event.Sender, fact event.Fact) {
 	case Applied:
 		h.applied.add(fact.Changes)
 		h.undos = nil
+	case Committing:
+		h.landing = fact
+	case Landed:
+		h.landing, h.landed = Committing{}, h.landing
 	case Entered:
 		h.shifts = append(h.shifts, shift{Entered: fact, sender: sender})
 	case Left:

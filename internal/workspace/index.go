@@ -65,8 +65,9 @@ type tracked struct {
 type index struct {
 	top, revision string
 	gitDirs       []string
-	excludes      []string // files of ignore rules that are outside the work tree
-	submodules    []tree.Path
+	excludes      []string    // files of ignore rules that are outside the work tree
+	submodules    []tree.Path // those that are checked out
+	links         []tree.Path // every submodule
 	files         map[tree.Path]tracked
 	folders       map[tree.Path]bool
 }
@@ -182,7 +183,7 @@ func (x *index) add(ctx context.Context, g *gate.Gate, dir tree.Path, staged, di
 func (x *index) addSubmodule(ctx context.Context, g *gate.Gate, path tree.Path) error {
 	link, dir := x.files[path], filepath.Join(g.Workspace, string(path))
 	delete(x.files, path)
-	x.folders[path] = true
+	x.folders[path], x.links = true, append(x.links, path)
 	if !exists(filepath.Join(dir, ".git")) {
 		return nil // It is not checked out.
 	}
