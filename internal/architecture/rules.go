@@ -27,7 +27,7 @@ var layers = []set{
 	1: "policy config brief secret toolchain runner",
 	2: "journal",
 	3: "gate gate/internal/*",
-	4: "workspace model model/script bus grant ladder schedule history",
+	4: "workspace model model/script bus grant ladder schedule history browser service agent/prompts/surfaces",
 	5: "tool check",
 	6: "agent worker",
 	7: "delivery",
