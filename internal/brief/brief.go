@@ -4,6 +4,7 @@
 package brief
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,6 +64,8 @@ type CheckID string
 // A Brief is the contract of one run. Its JSON form is a stored format.
 type Brief struct {
 	Change Change `json:"change"`
+	// Surfaces are where users meet the change. Each has its kind of check.
+	Surfaces []Surface `json:"surfaces,omitempty"`
 	// MayChange holds the existing tests and check configuration that are
 	// meant to change, as prefixes.
 	MayChange []tree.Path `json:"may_change,omitempty"`
@@ -71,6 +74,7 @@ type Brief struct {
 	MayRemove []tree.Path `json:"may_remove,omitempty"`
 	// Setup holds the commands that rebuild ignored state.
 	Setup    []string    `json:"setup,omitempty"`
+	Services []Service   `json:"services,omitempty"`
 	Criteria []Criterion `json:"criteria"`
 	Checks   []Check     `json:"checks"`
 	// Release runs only with a human's authorization.
@@ -108,7 +112,8 @@ type Criterion struct {
 	Text string      `json:"text" toml:"text,multiline" jsonschema:"One observable behaviour"`
 }
 
-// A Check is evidence for criteria. It has either Run, or Needs and Steps.
+// A Check is evidence for criteria. It has Run, or URL and Browse, or Needs and
+// Steps.
 type Check struct {
 	ID       CheckID       `json:"id"`
 	Criteria []CriterionID `json:"criteria"`
@@ -122,6 +127,19 @@ type Check struct {
 	Expect string   `json:"expect,omitempty"`
 	Needs  Resource `json:"needs,omitempty"`
 	Steps  string   `json:"steps,omitempty"`
+	// Services names what runs while the check does.
+	Services []string `json:"services,omitempty"`
+	// URL is the page that a browser opens, or the path of a file in the workspace.
+	URL    string `json:"url,omitempty"`
+	Browse []Step `json:"browse,omitempty"`
+}
+
+// Procedure returns what is done to run c, for a reader.
+func (c Check) Procedure() string {
+	if c.URL == "" {
+		return cmp.Or(c.Run, c.Steps)
+	}
+	return strings.Join(each(c.Visit(), Step.String), "\n")
 }
 
 // Of returns the brief of a run that was given none: text is its one

@@ -17,9 +17,11 @@ import (
 // A Draft is a brief as a person or a planner writes it, before defaults.
 type Draft struct {
 	Change    Change       `json:"change,omitempty" toml:"change" jsonschema:"feature (default), fix, refactor or docs"`
+	Surfaces  []Surface    `json:"surfaces,omitempty" toml:"surfaces,omitempty" jsonschema:"All that the change affects, each with the kind of check it needs: web (url), service or cli (runtime), library (automated), mobile or desktop (runtime or visual), infrastructure (readiness)"`
 	MayChange []string     `json:"may_change,omitempty" toml:"may_change" comment:"Existing tests and check configuration that are meant to change." jsonschema:"Existing tests and check configuration that are meant to change: files or folders, no globs"`
 	MayRemove []string     `json:"may_remove,omitempty" toml:"may_remove" comment:"Uncommitted files that are meant to go." jsonschema:"The user's uncommitted files that are meant to go"`
 	Setup     []string     `json:"setup,omitempty" toml:"setup" comment:"Commands that rebuild ignored state, such as npm ci." jsonschema:"Commands that rebuild ignored state, such as npm ci"`
+	Services  []Service    `json:"services,omitempty" toml:"services,omitempty" jsonschema:"Servers that checks need, in starting order"`
 	Criteria  []Criterion  `json:"criteria" toml:"criteria" jsonschema:"What must be true when the work is done"`
 	Checks    []DraftCheck `json:"checks" toml:"checks" jsonschema:"Every criterion needs a required check"`
 	Release   *Deployment  `json:"release,omitempty" toml:"release,omitempty" jsonschema:"Only if the task asks for a deployment; it needs a post_release check, and runs once a human authorizes it"`
@@ -37,6 +39,9 @@ type DraftCheck struct {
 	Expect        string        `json:"expect,omitempty" toml:"expect,omitempty,multiline" jsonschema:"What a pass shows"`
 	Needs         Resource      `json:"needs,omitempty" toml:"needs,omitempty" jsonschema:"device or host: instead of run, where only a person can check"`
 	Steps         string        `json:"steps,omitempty" toml:"steps,omitempty,multiline" jsonschema:"With needs: what that person does"`
+	Services      []string      `json:"services,omitempty" toml:"services,omitempty" jsonschema:"Names"`
+	URL           string        `json:"url,omitempty" toml:"url,omitempty" jsonschema:"Instead of run: a page or HTML file to browse in Chromium"`
+	Browse        []Step        `json:"browse,omitempty" toml:"browse,omitempty,inline,multiline"`
 }
 
 // Load reads the TOML brief at path, which may be a pipe.
@@ -92,17 +97,30 @@ func (d Draft) brief() Brief {
 		MayChange: each(d.MayChange, prefix),
 		MayRemove: each(d.MayRemove, prefix),
 		Setup:     each(d.Setup, strings.TrimSpace),
+		Surfaces:  each(d.Surfaces, same),
+		Services:  each(d.Services, Service.trimmed),
 		Criteria:  d.Criteria,
 		Release:   d.Release,
 		Checks: each(d.Checks, func(c DraftCheck) Check {
 			return Check{
-				ID: c.ID, Criteria: c.Criteria, Run: strings.TrimSpace(c.Run), Kind: cmp.Or(c.Kind, Automated),
+				ID: c.ID, Criteria: c.Criteria, Run: strings.TrimSpace(c.Run), Kind: cmp.Or(c.Kind, defaultKind(c.URL)),
 				Required: c.Required == nil || *c.Required, Phase: cmp.Or(c.Phase, PreRelease),
 				KnownFailures: each(c.KnownFailures, strings.TrimSpace), Expect: c.Expect, Needs: c.Needs, Steps: c.Steps,
+				Services: each(c.Services, same), URL: strings.TrimSpace(c.URL), Browse: each(c.Browse, same),
 			}
 		}),
 	}
 }
+
+func defaultKind(url string) Kind {
+	if url != "" {
+		return Visual
+	}
+	return Automated
+}
+
+// same is for each, to make an empty list nil.
+func same[T any](value T) T { return value }
 
 // prefix cleans entry, but does not let an empty one stand for everything.
 func prefix(entry string) tree.Path {
@@ -118,7 +136,7 @@ func (b Brief) TOML() []byte {
 	name := func(p tree.Path) string { return string(p) }
 	text, _ := toml.Marshal(Draft{ // Strings, and lists and tables of them, cannot fail to encode.
 		Change: b.Change, MayChange: each(b.MayChange, name), MayRemove: each(b.MayRemove, name),
-		Setup: b.Setup, Criteria: b.Criteria, Checks: each(b.Checks, Check.draft), Release: b.Release,
+		Setup: b.Setup, Criteria: b.Criteria, Checks: each(b.Checks, Check.draft), Release: b.Release, Surfaces: b.Surfaces, Services: b.Services,
 	})
 	return text
 }
@@ -126,8 +144,9 @@ func (b Brief) TOML() []byte {
 func (c Check) draft() DraftCheck {
 	d := DraftCheck{
 		ID: c.ID, Criteria: c.Criteria, Run: c.Run, KnownFailures: c.KnownFailures, Expect: c.Expect, Needs: c.Needs, Steps: c.Steps,
+		Services: c.Services, URL: c.URL, Browse: c.Browse,
 	}
-	if c.Kind != Automated {
+	if c.Kind != defaultKind(c.URL) {
 		d.Kind = c.Kind
 	}
 	if c.Phase != PreRelease {

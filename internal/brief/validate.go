@@ -2,6 +2,7 @@ package brief
 
 import (
 	"io/fs"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ func (b Brief) problems() tomlfile.Problems {
 	a.count("criteria", len(b.Criteria), maxItems)
 	a.count("checks", len(b.Checks), maxItems)
 	a.count("setup", len(b.Setup), maxItems)
+	a.count("surfaces", len(b.Surfaces), maxItems)
+	a.count("services", len(b.Services), maxServices)
 	if len(a.Problems) > 0 {
 		return a.Problems
 	}
@@ -41,14 +44,14 @@ func (b Brief) problems() tomlfile.Problems {
 	linked := true // A wrong link also leaves a criterion bare; the link is the one to blame.
 	for i, check := range b.Checks {
 		at := tomlfile.Key("checks").Index(i)
-		a.id(at, string(check.ID), taken)
+		a.id(at.Field("id"), string(check.ID), taken)
 		linked = a.links(at.Field("criteria"), check.Criteria, known) && linked
 		a.check(at, check)
 	}
 	clear(taken)
 	for i, criterion := range b.Criteria {
 		at := tomlfile.Key("criteria").Index(i)
-		a.id(at, string(criterion.ID), taken)
+		a.id(at.Field("id"), string(criterion.ID), taken)
 		if strings.TrimSpace(criterion.Text) == "" {
 			a.Addf(at.Field("text"), "say what must be true")
 		}
@@ -57,6 +60,8 @@ func (b Brief) problems() tomlfile.Problems {
 		}
 	}
 	a.release(b)
+	a.services(b)
+	a.surfaces(b)
 	return a.Problems
 }
 
@@ -101,6 +106,9 @@ func (b Brief) loopholes() tomlfile.Problems {
 			problems.Addf(tomlfile.Key("checks").Index(i).Field("run"),
 				"exits 0 whatever happens, so it proves nothing; let the exit status be that of a real test")
 		}
+		if page, err := url.Parse(check.URL); err == nil && isLoopback(page) && len(check.Services) == 0 && check.Phase == PreRelease {
+			problems.Addf(tomlfile.Key("checks").Index(i).Field("services"), "nothing serves %.70q; declare a service, and name it here", check.URL)
+		}
 	}
 	return problems
 }
@@ -109,12 +117,14 @@ func (a *audit) check(at tomlfile.Key, c Check) {
 	oneOf(a, at.Field("kind"), c.Kind, Automated, Runtime, Visual, Readiness, Release)
 	oneOf(a, at.Field("phase"), c.Phase, PreRelease, PostRelease)
 	switch {
+	case c.URL != "" || len(c.Browse) > 0:
+		a.visual(at, c)
 	case c.Run != "" && (c.Needs != "" || c.Steps != ""):
 		a.Addf(at.Field("run"), "a check has either run, or needs and steps; to describe a command, use expect")
 	case c.Run != "":
 		a.command(at.Field("run"), c.Run)
 	case c.Needs == "" || strings.TrimSpace(c.Steps) == "":
-		a.Addf(at, "give run, a command; or, where only a person can check, both needs and steps")
+		a.Addf(at, "give run, a command; or url and browse; or, where only a person can check, both needs and steps")
 	default:
 		oneOf(a, at.Field("needs"), c.Needs, Device, Host)
 	}
@@ -139,9 +149,9 @@ func (a *audit) links(at tomlfile.Key, links, known []CriterionID) (sound bool) 
 }
 
 // id holds IDs unique regardless of case, as some file systems do.
-func (a *audit) id(table tomlfile.Key, id string, taken map[string]bool) {
+func (a *audit) id(at tomlfile.Key, id string, taken map[string]bool) {
 	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	at, folded := table.Field("id"), strings.ToLower(id)
+	folded := strings.ToLower(id)
 	switch {
 	case id == "" || len(id) > maxID || !strings.Contains(alphanumeric, id[:1]) || strings.Trim(id, alphanumeric+"._-") != "":
 		a.Addf(at, "%.70q is no ID; use up to %d letters, digits, '.', '_' and '-', starting with a letter or digit", id, maxID)
