@@ -55,9 +55,10 @@ func Refused(err error) bool {
 }
 
 // Signals returns the signals after an event that the role in thread should
-// see at its next step: those of others in its run, and those that belong to no
-// run. If after is zero, they are those since the run began.
-func Signals(thread *journal.Thread, after event.ID) (signals []event.Event, _ error) {
+// see at its next step: those of its run, those that a human sent to no run in
+// particular, and those that grants subscribe it to, but never its own. If after
+// is zero, they are those since the run began.
+func Signals(thread *journal.Thread, grants policy.Grants, after event.ID) (signals []event.Event, _ error) {
 	j, own := thread.Journal(), thread.Past()
 	if after == 0 {
 		for first, err := range j.Events(journal.Query{Run: own.Run}) {
@@ -72,7 +73,11 @@ func Signals(thread *journal.Thread, after event.ID) (signals []event.Event, _ e
 		if err != nil {
 			return nil, err
 		}
-		if e.Correlation == "" || e.Correlation == own.Run && e.Sender != own.Sender {
+		wanted := e.Correlation == "" && e.Sender == event.Human || e.Topic.In(grants.Filters(policy.Subscribe))
+		if e.Correlation == own.Run {
+			wanted = e.Sender != own.Sender
+		}
+		if wanted {
 			signals = append(signals, e)
 		}
 	}

@@ -42,7 +42,7 @@ func TestOneSenderCannotUseUpAnothersKey(t *testing.T) {
 	}
 }
 
-func TestARoleHearsTheSignalsOfItsRunAndOfNone(t *testing.T) {
+func TestARoleHearsOnlyTheSignalsThatAreForIt(t *testing.T) {
 	j := journaltest.Open(t, t.TempDir())
 	send := func(run event.RunID, from event.Sender, topic event.Topic) {
 		journaltest.Must(j.Thread(run, from).Send(event.NewMessage(topic, "", 0)))
@@ -53,12 +53,14 @@ func TestARoleHearsTheSignalsOfItsRunAndOfNone(t *testing.T) {
 	send("other", event.Human, "signal/foreign")
 	send("r", event.Human, "signal/mine")
 	send("", event.Human, "signal/all")
-	got := journaltest.Must(bus.Signals(j.Thread("r", "fixer/1"), 0))
+	send("", "package/a", "signal/pain")
+	got := journaltest.Must(bus.Signals(j.Thread("r", "fixer/1"), nil, 0))
 	if len(got) != 2 || got[0].Topic != "signal/mine" || got[1].Topic != "signal/all" {
 		t.Fatalf("got %v", got)
 	}
-	if again := journaltest.Must(bus.Signals(j.Thread("r", "fixer/1"), got[1].ID)); again != nil {
-		t.Errorf("again: %v", again)
+	all := policy.Grants{{Kind: policy.Subscribe, Value: "signal/#"}}
+	if more := journaltest.Must(bus.Signals(j.Thread("r", "fixer/1"), all, got[1].ID)); len(more) != 1 || more[0].Topic != event.Pain {
+		t.Errorf("with a subscription: %v", more)
 	}
 }
 

@@ -46,7 +46,10 @@ func (h handler) Handle(ctx context.Context, mail event.Event) ([]event.Message,
 		return nil, err
 	}
 	stdout := gate.NewOutput(maxStdout)
-	err = h.run(ctx, job{p, account, p.run, string(mail.Topic.Plane()), append(stdin, '\n'), stdout, p.timeout})
+	err = h.run(ctx, job{
+		pack: p, account: account, program: p.run, place: string(mail.Topic.Plane()), recurs: true,
+		stdin: append(stdin, '\n'), stdout: stdout, limit: p.timeout,
+	})
 	if failed, ok := errors.AsType[*failure](err); ok {
 		return nil, h.request(err, failed.lacking)
 	}

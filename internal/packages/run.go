@@ -28,6 +28,7 @@ type job struct {
 	// place names the scratch space, so that the next job in the same place
 	// clears up after a crash. Two jobs at once have different places.
 	place  string
+	recurs bool // in this place
 	stdin  []byte
 	stdout io.Writer
 	limit  time.Duration
@@ -64,12 +65,15 @@ func (s *Shelf) run(ctx context.Context, j job) (err error) {
 	for _, name := range a.Grants.Values(policy.Env) {
 		s.secrets.Add(secret.FromEnviron([]string{name + "=" + gate.Getenv(a.Environ)(name)})...)
 	}
-	g, err := gate.New(a, s.secrets)
+	g, err := s.gates.take(a, s.secrets)
 	if err != nil {
 		return err
 	}
-	// What cannot be removed now, the next job in this place removes.
-	defer g.Close()
+	if j.recurs {
+		defer s.gates.keep(g)
+	} else {
+		defer g.Close()
+	}
 	thread := s.journal.Thread("", event.Sender(j.account.Holder))
 	cage, err := g.Cage(ctx, thread, gate.Fence{ReadOnly: []string{j.dir}})
 	if err != nil {

@@ -31,13 +31,17 @@ type Shelf struct {
 	ledger    *grant.Ledger
 	authority gate.Authority
 	secrets   *secret.Redactor
+	gates     gates
 }
 
 // Open returns the shelf in a.Places. Every cage gets the places, environment,
 // limits, masks and back end of a; its other fields are not used.
 func Open(j *journal.Journal, ledger *grant.Ledger, a gate.Authority, secrets *secret.Redactor) *Shelf {
-	return &Shelf{j, ledger, a, secrets}
+	return &Shelf{j, ledger, a, secrets, gates{idle: map[event.RunID]*gate.Gate{}}}
 }
+
+// Close clears up after the handlers, which must have ended.
+func (s *Shelf) Close() error { return s.gates.close() }
 
 func (s *Shelf) dir() string { return filepath.Join(s.authority.Places.Config, "packages") }
 

@@ -63,7 +63,10 @@ func (s *Shelf) stage(ctx context.Context, name string, o Occasion) (string, err
 	}
 	stdin, _ := json.Marshal(o) // It is all strings.
 	stdout := gate.NewOutput(maxStageText)
-	if err := s.run(ctx, job{p, account, p.stage, string(o.Run) + " " + string(o.Role), append(stdin, '\n'), stdout, min(p.timeout, maxStageTime)}); err != nil {
+	if err := s.run(ctx, job{
+		pack: p, account: account, program: p.stage, place: string(o.Run) + " " + string(o.Role),
+		stdin: append(stdin, '\n'), stdout: stdout, limit: min(p.timeout, maxStageTime),
+	}); err != nil {
 		return "", err
 	}
 	return strings.TrimSpace(text.Plain(string(stdout.Take()))), nil

@@ -59,6 +59,7 @@ func enter(t testing.TB, root string, environ ...string) *world {
 	w.shelf = packages.Open(w.Journal, w.ledger, gate.Authority{
 		Places: w.places(), Limits: policy.DefaultLimits(), Environ: append([]string{"PATH=/usr/local/bin:/usr/bin:/bin", "HOME=" + w.places().Home}, environ...),
 	}, secret.NewRedactor())
+	t.Cleanup(func() { journaltest.Check(t, w.shelf.Close()) })
 	w.Sources, w.Limits.Backoff = []dispatch.Source{w.shelf.Mailboxes}, time.Millisecond
 	return w
 }
