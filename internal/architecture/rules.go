@@ -27,11 +27,11 @@ var layers = []set{
 	1: "policy config brief secret toolchain runner",
 	2: "journal",
 	3: "gate gate/internal/*",
-	4: "workspace model model/script bus grant ladder schedule history browser service agent/prompts/surfaces",
+	4: "workspace model model/script bus grant ladder schedule history note skill browser service agent/prompts/surfaces",
 	5: "tool check",
 	6: "agent worker",
 	7: "delivery",
-	8: "engine rundir dispatch packages fleet",
+	8: "engine rundir report report/digest dispatch packages fleet",
 	9: "view cli demo cockpit web mcp acp cmd/*",
 }
 

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -33,6 +34,11 @@ type app struct {
 
 	engine *engine.Engine // once opened
 	began  bool           // the arguments were accepted
+
+	reading sync.Once // of the terminal, a line for each that is wanted
+	wanted  chan struct{}
+	lines   chan string
+	awaited bool
 }
 
 // An exit ends a command with a code, and has been explained already.
@@ -113,8 +119,10 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	group("Start work", a.run(), a.review(), a.verify(), a.exec(), a.cage(), a.demo())
-	group("Look at runs", a.ls(), a.show(), a.diff(), a.log())
-	group("Steer runs", a.resume(), a.cancel(), a.undo(), a.waive(), a.attest())
+	group("Look at runs", append([]*cobra.Command{a.ls(), a.show(), a.diff(), a.log(), a.attach()}, a.surfaces(root)...)...)
+	group("Steer runs", a.resume(), a.cancel(), a.steer(), a.undo())
+	group("Answer and allow", a.inbox(), a.answer(), a.waive(), a.attest(), a.grants(), a.approve(), a.revoke(), a.leases())
+	group("The bus", a.emit(), a.watch(), a.history(), a.serve(), a.schedules(), a.parked(), a.notes(), a.install())
 	group("Housekeeping", a.doctor(), a.config(), a.gc(), a.version())
 	return root
 }

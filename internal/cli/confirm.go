@@ -11,7 +11,6 @@ import (
 	"pawl/internal/brief"
 	"pawl/internal/engine"
 	"pawl/internal/gate"
-	"pawl/internal/text"
 	"pawl/internal/view"
 )
 
@@ -21,17 +20,29 @@ func (a *app) interactive() bool { return a.err.Terminal && term.IsTerminal(int(
 // prompt returns the line that the user answers with.
 func (a *app) prompt(ctx context.Context, question string) (string, error) {
 	fmt.Fprint(a.err, question+" ")
-	lines := make(chan string, 1)
-	go func() {
-		defer close(lines)
-		if line, err := bufio.NewReader(a.stdin).ReadString('\n'); err == nil { // A terminal gives a line at a time.
-			lines <- strings.TrimSpace(line)
-		}
-	}()
+	a.reading.Do(func() { // One reader, so that a prompt that is given up steals no later line.
+		a.wanted, a.lines = make(chan struct{}, 1), make(chan string)
+		go func() {
+			defer close(a.lines)
+			for reader := bufio.NewReader(a.stdin); ; {
+				<-a.wanted
+				line, err := reader.ReadString('\n')
+				if err != nil {
+					return
+				}
+				a.lines <- strings.TrimSpace(line)
+			}
+		}()
+	})
+	if !a.awaited {
+		a.wanted <- struct{}{}
+	}
+	a.awaited = true
 	select {
 	case <-ctx.Done():
 		return "", ctx.Err()
-	case line, ok := <-lines:
+	case line, ok := <-a.lines:
+		a.awaited = !ok
 		if !ok {
 			return "", engine.ErrDeclined
 		}
@@ -39,18 +50,11 @@ func (a *app) prompt(ctx context.Context, question string) (string, error) {
 	}
 }
 
-// quote shows text that a model wrote, set off so that it cannot pass for pawl's.
-func (a *app) quote(words string) {
-	for line := range strings.Lines(strings.TrimSpace(text.Visible(words))) {
-		fmt.Fprintln(a.err, "  │ "+strings.TrimSuffix(line, "\n"))
-	}
-}
-
 func (a *app) confirmer(live *view.Live) func(context.Context, brief.Brief) (brief.Brief, error) {
 	return func(ctx context.Context, b brief.Brief) (brief.Brief, error) {
 		live.Pause()
 		draft := b.TOML()
-		a.quote(string(draft))
+		a.err.Quote(string(draft))
 		for {
 			answer, err := a.prompt(ctx, "Work to this brief? [y]es, [e]dit, [n]o:")
 			if err != nil {
@@ -71,7 +75,7 @@ func (a *app) confirmer(live *view.Live) func(context.Context, brief.Brief) (bri
 				} else {
 					a.err.Linef("%v\nYour edit is kept for the next try. Until it is sound, the brief is:", err)
 				}
-				a.quote(string(b.TOML()))
+				a.err.Quote(string(b.TOML()))
 			}
 		}
 	}

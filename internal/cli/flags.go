@@ -25,7 +25,7 @@ type choiceFlags struct {
 }
 
 func (f *choiceFlags) addAllow(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "grant `WHAT` for this run: write=PATH, read=PATH, net=HOST, net=registries, port=N, env=NAME, commit or release")
+	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "grant `WHAT` for this run: write=PATH, read=PATH, net=HOST, net=registries, port=N, env=NAME, publish=FILTER, subscribe=FILTER, commit or release")
 }
 
 func (f *choiceFlags) addModels(cmd *cobra.Command) {
@@ -78,7 +78,8 @@ type orderFlags struct {
 	request              delivery.Requested
 	briefFile, taskFile  string
 	mayChange, mayRemove []string
-	junit                string
+	junit, from          string
+	detach, carryOn      bool
 }
 
 func (f *orderFlags) addChecks(cmd *cobra.Command) {
@@ -95,6 +96,7 @@ func (f *orderFlags) addBrief(cmd *cobra.Command) {
 func (f *orderFlags) addTask(cmd *cobra.Command) {
 	f.addModels(cmd)
 	cmd.Flags().StringVar(&f.taskFile, "file", "", "read the task from `FILE`")
+	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the run's ID, and leave it to a process of its own")
 }
 
 func (f *orderFlags) addBase(cmd *cobra.Command) {

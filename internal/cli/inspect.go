@@ -51,7 +51,7 @@ func (a *app) ls() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				line := row{r.ID, r.Mode, r.Condition(), view.ResultOf(r).Verdict, r.Began, r.Workspace, r.Task}
+				line := row{r.ID, r.Mode, r.Condition(), r.Outcome().Verdict, r.Began, r.Workspace, r.Task}
 				if table = append(table, []string{string(line.Run), string(line.Mode), line.Status, string(line.Verdict), line.Task}); a.json {
 					if err := emit(a, line); err != nil {
 						return err
@@ -89,6 +89,26 @@ func (a *app) show() *cobra.Command {
 			}
 		}
 		return a.result(r)
+	})
+}
+
+func (a *app) attach() *cobra.Command {
+	return a.onRun(&cobra.Command{
+		Use: "attach [RUN]", Short: "Follow a run to its end, and exit as it does", Example: "  pawl attach",
+		Long: "Interrupting this stops only the watching; pawl cancel stops the run.",
+	}, func(ctx context.Context, r *rundir.Record, _ []string) error {
+		live := view.NewLive(a.err)
+		err := r.Follow(ctx, a.teller(live), live.Event)
+		if live.Pause(); err == nil {
+			err = a.result(r)
+		}
+		if err != nil {
+			return err
+		}
+		if r.Ended == nil {
+			return exit(4)
+		}
+		return exitWith(r.Ended.ExitCode())
 	})
 }
 
@@ -134,7 +154,7 @@ func (a *app) log() *cobra.Command {
 		q, facts := journal.Query{Run: r.ID}, view.Logged()
 		events := r.Journal().Events(q)
 		if follow && r.Journal().Claimed(r.ID) {
-			events = r.Journal().Follow(ctx, q)
+			events = r.Events(ctx, 0)
 		}
 		for e, err := range events {
 			var fact event.Fact
@@ -146,9 +166,7 @@ func (a *app) log() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.out.Log(e, fact, full); e.Topic == (delivery.Ended{}).Topic() && e.ID >= r.Last() {
-				break
-			}
+			a.out.Log(e, fact, full)
 		}
 		return nil
 	})

@@ -8,6 +8,7 @@ import (
 
 	"pawl/internal/delivery"
 	"pawl/internal/engine"
+	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
@@ -27,6 +28,7 @@ func (a *app) run() *cobra.Command {
 	f.addBrief(cmd)
 	f.addMayRemove(cmd)
 	cmd.Flags().BoolVar(&f.request.Confirm, "confirm", false, "approve or edit the brief before any work starts")
+	cmd.Flags().StringVar(&f.from, "from", "", "start from the brief and the open findings of `RUN`; TASK is your feedback")
 	cmd.Flags().BoolVar(&f.request.Worktree, "worktree", false, "work in an isolated copy, and apply the result on a pass")
 	return cmd
 }
@@ -54,6 +56,7 @@ func (a *app) exec() *cobra.Command {
 	})
 	f.addTask(cmd)
 	f.addMayRemove(cmd)
+	cmd.Flags().BoolVarP(&f.carryOn, "continue", "c", false, "go on from this workspace's last exec")
 	return cmd
 }
 
@@ -68,9 +71,59 @@ func (a *app) starter(f *orderFlags, cmd *cobra.Command) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if order.Follows, err = a.followed(f, order); err != nil {
+			return err
+		}
+		if f.detach {
+			return a.detach(order)
+		}
 		return a.start(cmd.Context(), order, f.junit)
 	}
 	return cmd
+}
+
+// followed returns the run that an order continues, if it does.
+func (a *app) followed(f *orderFlags, order engine.Order) (event.RunID, error) {
+	if f.from == "" && !f.carryOn {
+		return "", nil
+	}
+	e, _, err := a.open()
+	if err != nil {
+		return "", err
+	}
+	var earlier *rundir.Record
+	if f.carryOn {
+		earlier, err = e.Latest(order.Workspace, func(r *rundir.Record) bool { return r.Mode == delivery.Exec })
+	} else {
+		earlier, err = e.Find(f.from)
+	}
+	if err != nil {
+		return "", err
+	}
+	if earlier.Workspace != order.Workspace {
+		return "", event.Usagef("%s worked in %s; continue it there", earlier.ID, earlier.Workspace)
+	}
+	return earlier.ID, nil
+}
+
+func (a *app) detach(order engine.Order) error {
+	e, _, err := a.open()
+	if err != nil {
+		return err
+	}
+	id, err := e.Detach(order)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return emit(a, struct {
+			Type string      `json:"type"`
+			Run  event.RunID `json:"run"`
+		}{"detached", id})
+	}
+	a.out.Linef("%s", id)
+	a.err.Linef("It runs on its own. pawl attach follows it.")
+	return nil
 }
 
 func (a *app) start(ctx context.Context, order engine.Order, junit string) error {
@@ -88,17 +141,9 @@ func (a *app) start(ctx context.Context, order engine.Order, junit string) error
 // drive shows a run until it ends, and closes it.
 func (a *app) drive(ctx context.Context, run *engine.Run, junit string) error {
 	live := view.NewLive(a.err)
-	run.Observe(live.Event)
-	if run.Entered = live.Entry; a.json {
-		run.Entered = func(e rundir.Entry) {
-			_ = emit(a, struct { // The result will meet the same fault.
-				Type string `json:"type"`
-				rundir.Entry
-			}{"ledger", e})
-		}
-	}
+	run.Committed, run.Entered = live.Event, a.teller(live)
 	if a.interactive() {
-		run.Confirm = a.confirmer(live)
+		run.Confirm, run.Ask = a.confirmer(live), a.asker(live)
 	}
 	_, err := run.Drive(ctx)
 	live.Pause()
@@ -120,9 +165,22 @@ func (a *app) drive(ctx context.Context, run *engine.Run, junit string) error {
 	return exitWith(run.Ended.ExitCode())
 }
 
+// teller returns what shows a line of the ledger.
+func (a *app) teller(live *view.Live) func(rundir.Entry) {
+	if !a.json {
+		return live.Entry
+	}
+	return func(e rundir.Entry) {
+		_ = emit(a, struct { // The result will meet the same fault.
+			Type string `json:"type"`
+			rundir.Entry
+		}{"ledger", e})
+	}
+}
+
 // result prints how a run stands. What an exec prints on stdout is its answer.
 func (a *app) result(record *rundir.Record) error {
-	result := view.ResultOf(record)
+	result := record.Outcome()
 	switch {
 	case a.json:
 		return emit(a, result)

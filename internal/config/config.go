@@ -34,7 +34,8 @@ type Settings struct {
 	// Cage is "namespaces", "landlock", or empty for the best that works.
 	Cage string
 	// Masks are absolute paths to hide, beside those that always are.
-	Masks []string
+	Masks  []string
+	Agents map[string]Agent
 
 	origins map[tomlfile.Key][]Origin
 }

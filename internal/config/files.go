@@ -50,13 +50,14 @@ func (f bothFiles) apply(l *layer) {
 // userFile is config.toml.
 type userFile struct {
 	bothFiles
-	Limits    limits              `toml:"limits"`
-	Allow     []string            `toml:"allow"`
-	Providers map[string]Provider `toml:"providers"`
-	Models    map[string]Model    `toml:"models"`
-	RunsDir   string              `toml:"runs_dir"`
-	Cage      string              `toml:"cage"`
-	Masks     []string            `toml:"masks"`
+	Limits    limits                `toml:"limits"`
+	Allow     []string              `toml:"allow"`
+	Providers map[string]Provider   `toml:"providers"`
+	Models    map[string]Model      `toml:"models"`
+	RunsDir   string                `toml:"runs_dir"`
+	Cage      string                `toml:"cage"`
+	Masks     []string              `toml:"masks"`
+	Agents    map[string]agentTable `toml:"agents"`
 }
 
 func (*userFile) refusals() tomlfile.Refusals {
@@ -68,6 +69,7 @@ func (f *userFile) apply(l *layer) {
 	l.limits(f.Limits)
 	l.providers(f.Providers)
 	l.models(f.Models)
+	l.agents(f.Agents)
 
 	// These hold in every workspace, so a relative path has nothing to be relative to.
 	s := l.settings
@@ -106,6 +108,7 @@ func (*projectFile) refusals() tomlfile.Refusals {
 		"models":    "a project cannot set a model's window or price" + moveIt,
 		"runs_dir":  "a project cannot choose where pawl writes" + moveIt,
 		"cage":      "a project cannot choose its cage" + moveIt,
+		"agents":    "a project cannot set up an agent" + moveIt,
 		"masks":     "a project cannot choose what is hidden" + moveIt,
 	}
 }

@@ -57,9 +57,9 @@ func (e *Engine) Fingerprint(ctx context.Context, dir string) (_ tree.Hash, err 
 
 // Probe tries each protection that a cage on workspace would have.
 func (e *Engine) Probe(ctx context.Context, dir string, s config.Settings) (_ []gate.Finding, err error) {
-	g, err := gate.New(gate.Authority{
-		Run: event.RunID("doctor " + dir), Workspace: dir, Places: e.Places, Environ: e.Environ, Limits: s.Limits, Masks: s.Masks, Backend: s.Cage,
-	}, e.redactor(s))
+	a := e.authority(s)
+	a.Run, a.Workspace = event.RunID("doctor "+dir), dir
+	g, err := gate.New(a, e.redactor(s))
 	if err != nil {
 		return nil, err
 	}

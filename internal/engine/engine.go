@@ -14,7 +14,9 @@ import (
 	"pawl/internal/config"
 	"pawl/internal/event"
 	"pawl/internal/gate"
+	"pawl/internal/grant"
 	"pawl/internal/journal"
+	"pawl/internal/ladder"
 	"pawl/internal/model"
 	"pawl/internal/rundir"
 	"pawl/internal/secret"
@@ -26,6 +28,9 @@ type Engine struct {
 	Journal *journal.Journal
 	Places  config.Places
 	Environ []string
+
+	grants *grant.Ledger
+	asks   *ladder.Ladder
 }
 
 // Open opens the journal that environ points to.
@@ -38,7 +43,7 @@ func Open(environ []string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{j, places, environ}, nil
+	return &Engine{j, places, environ, grant.Open(j), ladder.Open(j)}, nil
 }
 
 // Close closes the journal. Close every run first.

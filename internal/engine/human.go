@@ -26,7 +26,10 @@ func (e *Engine) Waive(record *rundir.Record, w delivery.Waiver) error {
 	if w.Reason = secrets.String(strings.TrimSpace(w.Reason)); w.Reason == "" {
 		return event.Usagef("say with --reason why the run may go on without it")
 	}
-	return e.Journal.Thread(record.ID, event.Human).Record(w)
+	if err := e.Journal.Thread(record.ID, event.Human).Record(w); err != nil {
+		return err
+	}
+	return e.settleAsks(record.ID, w.Check, "waived")
 }
 
 // Attest records a human's account of a check, with the files at paths, for the
@@ -60,5 +63,8 @@ func (e *Engine) Attest(record *rundir.Record, a delivery.Attestation, paths []s
 		name := fmt.Sprintf("evidence/%s-%s-%s", a.Check, hash.Short(), text.Line(filepath.Base(path), 100))
 		a.Files = append(a.Files, delivery.Exhibit{Path: name, Hash: hash})
 	}
-	return thread.Record(a)
+	if err := thread.Record(a); err != nil {
+		return err
+	}
+	return e.settleAsks(record.ID, a.Check, "attested")
 }

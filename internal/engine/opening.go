@@ -47,7 +47,9 @@ func (s *stage) opening(room int) (string, error) {
 	}
 	m.linef("%s", s.Task)
 	m.linef("\nThe workspace is %s.", s.desk.Dir())
-	s.instructions(&m, room/4)
+	if err := s.surroundings(&m, room/3); err != nil {
+		return "", err
+	}
 	switch s.role {
 	case policy.Planner:
 		s.forPlanner(&m)

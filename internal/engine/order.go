@@ -19,6 +19,7 @@ import (
 	"pawl/internal/policy"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
+	"pawl/internal/tree"
 )
 
 // MaxTask is the length in bytes of the longest task.
@@ -30,6 +31,13 @@ type Order struct {
 	Workspace string // canonical
 	delivery.Requested
 	Choices Choices
+	// Follows is a run that this one continues, and is told of.
+	Follows event.RunID
+	Agent   string
+
+	instructions string
+	mail         event.Event
+	id           event.RunID // if the mail determines it
 }
 
 // Choices are the user's word over their settings. A zero field says nothing.
@@ -66,8 +74,14 @@ func (e *Engine) Begin(o Order) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := event.RunID(slug(request.Task) + "-" + time.Now().UTC().Format("20060102T150405Z"))
-	claim, err := e.Journal.Begin(journal.Run{ID: id, Workspace: o.Workspace}, request, leases(request, o.Workspace)...)
+	origin := rundir.Origin{Mail: o.mail, Agent: o.Agent, Instructions: e.redactor(settings).String(o.instructions), Follows: o.Follows, Asks: len(settings.Requests) > 0}
+	if origin.Asks {
+		if _, err := e.grants.Declare(projectHolder(o.Workspace), tree.Sum(fmt.Append(nil, settings.Requests)), settings.Requests); err != nil {
+			return nil, err
+		}
+	}
+	run := journal.Run{ID: cmp.Or(o.id, event.RunID(slug(request.Task)+"-"+stamp(time.Now()))), Workspace: o.Workspace}
+	claim, err := e.Journal.Begin(run, rundir.Request{Requested: request, Origin: origin}, leases(request, o.Workspace)...)
 	if err != nil {
 		return nil, leaseHeld(err)
 	}
@@ -182,6 +196,8 @@ func (e *Engine) vet(terms delivery.Terms, s config.Settings) error {
 	}
 	return nil
 }
+
+func stamp(t time.Time) string { return t.UTC().Format("20060102T150405Z") }
 
 // slug returns the first words of a task, fit for a file name.
 func slug(task string) string {

@@ -9,6 +9,7 @@ import (
 	"pawl/internal/agent"
 	"pawl/internal/delivery"
 	"pawl/internal/journal"
+	"pawl/internal/packages"
 	"pawl/internal/policy"
 	"pawl/internal/runner"
 	"pawl/internal/tool"
@@ -26,6 +27,7 @@ type stage struct {
 	desk   *workspace.Desk
 	kit    *tool.Kit
 
+	stages []packages.Stage
 	found  []runner.Found // for a planner
 	warmUp *warmUp
 }
@@ -59,6 +61,9 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 		}
 		s.warmUp = r.warm(ctx, slices.Concat(runner.Choose(s.found), r.Checks, r.ProjectChecks))
 	}
+	if err := s.runStages(ctx); err != nil {
+		return err
+	}
 	answer, err := s.converse(ctx)
 	if stop, ok := errors.AsType[*agent.Stop](err); ok {
 		return r.record(s.thread, delivery.Abandoned(*stop))
@@ -76,7 +81,7 @@ func (s *stage) converse(ctx context.Context) (string, error) {
 	player, err := agent.Resume(agent.Assignment{
 		Thread: s.thread, Endpoint: s.endpoints[s.role], Client: s.client, Secrets: s.gate.Secrets, Limits: s.Limits, Purse: &s.purse,
 		System: agent.System(s.role), Task: s.opening, Tools: s.tools(), Submits: s.role != policy.Agent,
-		Recovered: tool.Tell(s.workspace.Recovered()),
+		Recovered: tool.Tell(s.workspace.Recovered()), Mail: s.signals,
 	})
 	if err != nil {
 		return "", err
@@ -87,6 +92,12 @@ func (s *stage) converse(ctx context.Context) (string, error) {
 
 func (s *stage) tools() []tool.Tool {
 	tools := s.kit.Tools()
+	for i, t := range tools {
+		if t.Name == "bash" || t.Name == "job" {
+			tools[i] = s.requesting(t)
+		}
+	}
+	tools = append(tools, s.harnessTools()...)
 	switch s.role {
 	case policy.Planner:
 		return append(tools, s.submitBrief())

@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
+	"sync"
 
 	"pawl/internal/agent"
 	"pawl/internal/brief"
@@ -14,6 +14,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/journal"
+	"pawl/internal/ladder"
 	"pawl/internal/model"
 	"pawl/internal/policy"
 	"pawl/internal/rundir"
@@ -29,8 +30,12 @@ type Run struct {
 	// Confirm shows the brief to the user, and returns it as they approve it.
 	// It is nil where there is no terminal.
 	Confirm func(context.Context, brief.Brief) (brief.Brief, error)
-	// Entered is told of each new line of the ledger.
-	Entered func(rundir.Entry)
+	// Ask puts a question to the user in place, and answers it on the ladder
+	// unless ctx ends first. It is nil where there is no terminal.
+	Ask func(context.Context, ladder.Ask)
+	// Entered is told of each new line of the ledger, and Committed of each event.
+	Entered   func(rundir.Entry)
+	Committed func(event.Event)
 
 	engine   *Engine
 	claim    *journal.Claim
@@ -38,6 +43,7 @@ type Run struct {
 	settings config.Settings
 	told     int // lines of the ledger
 
+	grants    policy.Grants // the user's, and those approved since
 	gate      *gate.Gate
 	workspace *workspace.Workspace
 	checker   *check.Checker
@@ -45,14 +51,16 @@ type Run struct {
 	endpoints map[policy.Role]model.Endpoint
 	purse     agent.Purse
 	closers   []func() error
+
+	mu      sync.Mutex
+	refused []string // hosts
 }
 
 func (e *Engine) newRun(claim *journal.Claim, record *rundir.Record, s config.Settings) *Run {
-	return &Run{Record: record, engine: e, claim: claim, thread: claim.Thread(event.Runtime), settings: s, told: len(record.Ledger)}
+	r := &Run{Record: record, engine: e, claim: claim, thread: claim.Thread(event.Runtime), settings: s, told: len(record.Ledger), grants: record.Grants}
+	claim.Observe(r.observe)
+	return r
 }
-
-// Observe has observer called with each event that the run commits.
-func (r *Run) Observe(observer func(event.Event)) { r.claim.Observe(observer) }
 
 // Close lets go of all that the run holds.
 func (r *Run) Close() (err error) {
@@ -72,7 +80,10 @@ func (r *Run) Drive(ctx context.Context) (delivery.Ended, error) {
 	}
 	ctx, stop := r.listen(ctx)
 	defer stop()
-	err := r.prepare(ctx)
+	ctx, err := r.authorize(ctx)
+	if err == nil {
+		err = r.prepare(ctx)
+	}
 	for err == nil && r.Ended == nil {
 		if err = ctx.Err(); err == nil {
 			err = r.perform(ctx, delivery.Next(r.State))
@@ -82,6 +93,8 @@ func (r *Run) Drive(ctx context.Context) (delivery.Ended, error) {
 	case err == nil:
 	case errors.As(err, new(*event.UsageError)) && r.Baseline == nil:
 		return delivery.Ended{}, errors.Join(err, r.discard())
+	case lapsed(ctx):
+		err = r.end(r.Ending(delivery.Blocked, "A grant that the run held was revoked. pawl resume carries on without it."))
 	case ctx.Err() != nil, errors.Is(err, ErrDeclined):
 		err = r.end(r.Ending(delivery.Cancelled, "The run was cancelled. pawl resume carries on, and pawl undo takes its changes back."))
 	case isBlocked:
@@ -101,7 +114,7 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 		}
 	}
 	free, err := gate.Slot(ctx, r.engine.Places, r.Limits.Runs, func() {
-		r.tell(rundir.Entry{Stage: "queue", Result: fmt.Sprintf("waiting for one of %d runs on this machine to end", r.Limits.Runs)})
+		r.tell(notice("queue", "waiting for one of %d runs on this machine to end", r.Limits.Runs))
 	})
 	if err != nil {
 		return err
@@ -126,10 +139,9 @@ func (r *Run) openGate() (err error) {
 	if err := gate.Publish(r.Dir(), func(gate.Folder) error { return nil }); err != nil {
 		return err
 	}
-	r.gate, err = gate.New(gate.Authority{
-		Run: r.ID, Workspace: r.Workspace, RunDir: r.Dir(), Places: r.engine.Places, Environ: r.engine.Environ,
-		Grants: r.Grants, Limits: r.Limits, Masks: r.settings.Masks, Backend: r.settings.Cage,
-	}, r.engine.redactor(r.settings))
+	a := r.engine.authority(r.settings)
+	a.Run, a.Workspace, a.RunDir, a.Grants, a.Limits = r.ID, r.Workspace, r.Dir(), r.grants, r.Limits
+	r.gate, err = gate.New(a, r.engine.redactor(r.settings))
 	if err == nil {
 		r.closers = append(r.closers, r.gate.Close)
 	}
@@ -160,10 +172,4 @@ func (r *Run) record(thread *journal.Thread, facts ...event.Fact) error {
 		r.tell(r.Ledger[r.told])
 	}
 	return nil
-}
-
-func (r *Run) tell(entry rundir.Entry) {
-	if r.Entered != nil {
-		r.Entered(entry)
-	}
 }

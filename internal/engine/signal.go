@@ -2,10 +2,15 @@ package engine
 
 import (
 	"context"
+	"strings"
 
+	"pawl/internal/bus"
 	"pawl/internal/event"
 	"pawl/internal/journal"
+	"pawl/internal/ladder"
+	"pawl/internal/policy"
 	"pawl/internal/rundir"
+	"pawl/internal/text"
 )
 
 // A Cancellation asks the process that drives a run to stop.
@@ -14,12 +19,36 @@ type Cancellation struct{}
 // Topic implements event.Fact.
 func (Cancellation) Topic() event.Topic { return "signal/cancel" }
 
+// A Steering is the user's word to the roles of a run.
+type Steering struct {
+	Text string `json:"text"`
+}
+
+// Topic implements event.Fact.
+func (Steering) Topic() event.Topic { return "signal/steer" }
+
 // Cancel asks for a run to stop, and does not wait for that.
 func (e *Engine) Cancel(record *rundir.Record) error {
 	if !e.Journal.Claimed(record.ID) {
 		return event.Usagef("%s is not running: it is %s", record.ID, record.Condition())
 	}
 	return e.Journal.Thread(record.ID, event.Human).Record(Cancellation{})
+}
+
+// Steer tells a run's role something at its next step, and every later role at
+// its first. It changes nothing in the brief.
+func (e *Engine) Steer(record *rundir.Record, words string) error {
+	if record.Final(record.Terms) {
+		return event.Usagef("%s is over", record.ID)
+	}
+	if words = strings.TrimSpace(words); words == "" || len(words) > ladder.MaxText {
+		return event.Usagef("say something, in up to %s", text.Bytes(ladder.MaxText))
+	}
+	secrets, err := e.Secrets()
+	if err != nil {
+		return err
+	}
+	return e.Journal.Thread(record.ID, event.Human).Record(Steering{secrets.String(words)})
 }
 
 // listen returns a context that ends when a human cancels the run.
@@ -37,4 +66,25 @@ func (r *Run) listen(ctx context.Context) (_ context.Context, stop func()) {
 		}
 	}()
 	return ctx, func() { cancel(); <-done }
+}
+
+// signals returns what the role has yet to hear. Each signal is passed on, a few
+// at a step so that no flood can fill a context.
+func (s *stage) signals(after event.ID) (string, event.ID) {
+	signals, _ := bus.Signals(s.thread, s.grants, after) // A journal that cannot be read stops the run at its next step.
+	var m message
+	for _, e := range signals {
+		if m.Len() > s.kit.Room() {
+			break
+		}
+		switch after = e.ID; {
+		case e.Topic == Cancellation{}.Topic(), s.role == policy.Reviewer && policy.RoleOf(e.Sender) != "":
+		case e.Topic == Steering{}.Topic() && e.Sender == event.Human:
+			steering, _ := event.Decode[Steering](e) // Then it says nothing.
+			m.linef("The user says: %s", steering.Text)
+		default:
+			m.data("A signal, "+string(e.Topic)+" from "+string(e.Sender)+":", text.Clip(string(e.Payload), 2000))
+		}
+	}
+	return m.String(), after
 }

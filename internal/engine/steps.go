@@ -9,6 +9,8 @@ import (
 	"pawl/internal/config"
 	"pawl/internal/delivery"
 	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/grant"
 	"pawl/internal/runner"
 	"pawl/internal/tree"
 	"pawl/internal/workspace"
@@ -59,10 +61,7 @@ func (r *Run) freeze(ctx context.Context) (err error) {
 		return err
 	}
 	if r.Requested.Confirm {
-		if r.Confirm == nil {
-			return &event.BlockedError{Missing: "the brief awaits your approval", Remedy: "run pawl resume on a terminal"}
-		}
-		if b, err = r.Confirm(ctx, b); err != nil {
+		if b, err = r.confirm(ctx, b); err != nil {
 			return err
 		}
 	}
@@ -180,8 +179,31 @@ func (r *Run) ending(e delivery.Ended) delivery.Ended {
 }
 
 func (r *Run) end(e delivery.Ended) error {
-	if err := r.record(r.thread, r.ending(e)); err != nil {
+	e = r.ending(e)
+	if _, err := r.request("a check", grant.Denied(gate.Authority{}, gate.Exit{Denied: r.takeRefused()}, "")); err != nil {
 		return err
+	}
+	if e.Status == delivery.Blocked {
+		if err := r.askForEvidence(); err != nil {
+			return err
+		}
+	}
+	thread := r.thread
+	if r.Origin.Agent != "" {
+		thread = thread.Fork(event.Sender(r.holder()))
+	}
+	if thread.Stage(e); r.Origin.Mail.ID != 0 && e.Status != delivery.Cancelled {
+		if _, err := thread.Send(reply(r.Record, e)); err != nil { // In one commit with the end.
+			return err
+		}
+	}
+	if err := r.record(thread); err != nil {
+		return err
+	}
+	if r.Final(r.Terms) && r.Reviewed() {
+		if err := r.engine.asks.Withdraw(r.ID); err != nil {
+			return err
+		}
 	}
 	if r.Applied && e.ExitCode() == 0 {
 		r.closers = slices.Insert(r.closers, 0, func() error { return workspace.DiscardCopy(r.engine.Places, r.ID) })

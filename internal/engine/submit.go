@@ -15,9 +15,8 @@ import (
 
 var accepted = tool.Result{Text: "Accepted.", Done: true}
 
-// submit makes a tool that ends a role. Its arguments become an artifact, so
-// they are redacted first.
-func (s *stage) submit(t tool.Tool) tool.Tool {
+// redacting keeps secrets from a tool that stores its arguments.
+func (s *stage) redacting(t tool.Tool) tool.Tool {
 	run := t.Run
 	t.Run = func(ctx context.Context, call model.Call) (tool.Result, error) {
 		call.Args = s.gate.Secrets.String(call.Args)
@@ -27,7 +26,7 @@ func (s *stage) submit(t tool.Tool) tool.Tool {
 }
 
 func (s *stage) submitBrief() tool.Tool {
-	return s.submit(tool.NewRaw[brief.Draft]("submit", "Freeze the brief, and end your role.", func(ctx context.Context, call model.Call) (tool.Result, error) {
+	return s.redacting(tool.NewRaw[brief.Draft]("submit", "Freeze the brief, and end your role.", func(ctx context.Context, call model.Call) (tool.Result, error) {
 		b, err := brief.ParseJSON([]byte(call.Args))
 		if err != nil {
 			return tool.Refusef("%v", err), nil
@@ -62,7 +61,7 @@ type work struct {
 const submitsWork = "Hand the work over. The runtime runs the checks, and sends back what fails."
 
 func (s *stage) submitWork() tool.Tool {
-	return s.submit(tool.New("submit", submitsWork, func(ctx context.Context, w work) (tool.Result, error) {
+	return s.redacting(tool.New("submit", submitsWork, func(ctx context.Context, w work) (tool.Result, error) {
 		return s.offer(ctx, delivery.HandedOff{Summary: w.Summary, Cannot: w.Cannot})
 	}))
 }
@@ -73,7 +72,7 @@ type fix struct {
 }
 
 func (s *stage) submitFix() tool.Tool {
-	return s.submit(tool.New("submit", submitsWork, func(ctx context.Context, f fix) (tool.Result, error) {
+	return s.redacting(tool.New("submit", submitsWork, func(ctx context.Context, f fix) (tool.Result, error) {
 		return s.offer(ctx, delivery.HandedOff{Summary: f.Summary, Cannot: f.Cannot, Responses: f.Responses})
 	}))
 }
@@ -122,7 +121,7 @@ func (s *stage) handOff(h delivery.HandedOff) error {
 }
 
 func (s *stage) submitReview() tool.Tool {
-	return s.submit(tool.New("submit", "Give your review, and end your role.", func(_ context.Context, o delivery.Opinion) (tool.Result, error) {
+	return s.redacting(tool.New("submit", "Give your review, and end your role.", func(_ context.Context, o delivery.Opinion) (tool.Result, error) {
 		if err := s.VetOpinion(o); err != nil {
 			return tool.Refusef("%v", err), nil
 		}

@@ -1,6 +1,9 @@
 package gate
 
 import (
+	"net"
+	"strconv"
+
 	"pawl/internal/event"
 	"pawl/internal/gate/internal/egress"
 	"pawl/internal/journal"
@@ -44,6 +47,14 @@ func (Outcome) Topic() event.Topic { return "fact/effect/outcome" }
 
 // Topic implements event.Fact.
 func (Connection) Topic() event.Topic { return "fact/effect/connection" }
+
+// Address returns where c was to go, as --allow net= takes it.
+func (c Connection) Address() string {
+	if c.Port == 80 || c.Port == 443 {
+		return c.Host
+	}
+	return net.JoinHostPort(c.Host, strconv.Itoa(c.Port))
+}
 
 // Unsettled reports whether the last effect among the events that q selects may
 // have gone on after its last record.

@@ -28,7 +28,7 @@ type Entry struct {
 func (r *Record) entry(fact event.Fact) (Entry, bool) {
 	switch f := fact.(type) {
 	case delivery.Resumed:
-		return Entry{Stage: "resume", Result: "taken up again"}, true
+		return Entry{Stage: "resume", Result: "taken up again"}, r.Baseline != nil
 	case workspace.Baseline:
 		return Entry{Stage: "baseline", Source: f.Source, Result: describeBaseline(f)}, true
 	case delivery.Frozen:

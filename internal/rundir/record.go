@@ -18,6 +18,7 @@ import (
 type Record struct {
 	journal.Run
 	delivery.State
+	Origin         Origin
 	Began, Touched time.Time // by its first fact, and its last
 	Ledger         []Entry
 
@@ -36,7 +37,11 @@ func Load(j *journal.Journal, run journal.Run) (*Record, error) {
 func (r *Record) Refresh() error {
 	return r.journal.Replay(journal.Query{Run: r.ID, After: r.last}, delivery.Facts(), func(e event.Event, fact event.Fact) error {
 		if r.last == 0 {
-			r.Began = e.At
+			request, err := event.Decode[Request](e)
+			if err != nil {
+				return err
+			}
+			r.Began, r.Origin = e.At, request.Origin
 		}
 		r.last, r.Touched, r.State = e.ID, e.At, delivery.Apply(r.State, fact)
 		if entry, ok := r.entry(fact); ok {

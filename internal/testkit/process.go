@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pawl/internal/delivery"
-	"pawl/internal/view"
+	"pawl/internal/rundir"
 )
 
 // patience bounds any wait, generously: no test is about speed.
@@ -116,9 +116,9 @@ func Rows[T any](o Outcome) (rows []T) {
 }
 
 // Result returns the last line of a run with --json.
-func (o Outcome) Result() view.Result {
+func (o Outcome) Result() rundir.Result {
 	o.w.Helper()
-	rows := Rows[view.Result](o)
+	rows := Rows[rundir.Result](o)
 	if len(rows) == 0 || rows[len(rows)-1].Type != "result" {
 		o.w.Fatalf("no result\nstdout:\n%s\nstderr:\n%s", o.Out, o.Err)
 	}

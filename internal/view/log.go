@@ -27,9 +27,7 @@ func (s Screen) Log(e event.Event, fact event.Fact, full bool) {
 		if !full {
 			body = text.Clip(body, 600)
 		}
-		for line := range strings.Lines(strings.TrimSpace(text.Visible(body))) {
-			fmt.Fprintln(s, s.paint(faint, "  │ ")+strings.TrimSuffix(line, "\n"))
-		}
+		s.Quote(body)
 	}
 	switch f := fact.(type) {
 	case agent.Opened:

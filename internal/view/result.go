@@ -5,40 +5,13 @@ import (
 	"strings"
 
 	"pawl/internal/delivery"
-	"pawl/internal/event"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
-	"pawl/internal/tree"
 )
-
-// A Result is the last line of a run, for scripts.
-type Result struct {
-	Type string      `json:"type"`
-	Run  event.RunID `json:"run"`
-	Dir  string      `json:"dir"`
-	delivery.Ended
-	Answer string `json:"answer,omitempty"` // an exec agent's
-	Commit string `json:"commit,omitempty"`
-}
-
-// ResultOf returns how a run ended. One that has not is "running" or "interrupted".
-func ResultOf(r *rundir.Record) Result {
-	result := Result{Type: "result", Run: r.ID, Dir: r.Dir(), Commit: r.Commit}
-	if r.Mode == delivery.Exec && len(r.Handoffs) > 0 {
-		result.Answer = r.Handoffs[0].Summary
-	}
-	if r.Ended != nil {
-		result.Ended = *r.Ended
-		return result
-	}
-	result.Ended = r.Ending(delivery.Blocked, "The run has not ended.")
-	result.Status, result.Changed = delivery.Status(r.Condition()), []tree.Path{}
-	return result
-}
 
 // Result writes how a run ended, and on what evidence.
 func (s Screen) Result(r *rundir.Record) {
-	result := ResultOf(r)
+	result := r.Outcome()
 	for _, review := range r.Standing() {
 		s.review(review)
 	}

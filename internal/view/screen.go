@@ -75,6 +75,13 @@ func (s Screen) Linef(format string, args ...any) {
 	fmt.Fprintln(s, strings.ReplaceAll(text.Plain(fmt.Sprintf(format, args...)), "\n", "\n  "))
 }
 
+// Quote writes text that a model wrote, set off so that it cannot pass for pawl's.
+func (s Screen) Quote(words string) {
+	for line := range strings.Lines(strings.TrimSpace(text.Visible(words))) {
+		fmt.Fprintln(s, s.paint(faint, "  │ ")+strings.TrimSuffix(line, "\n"))
+	}
+}
+
 // A cell is one value of a table.
 type cell struct {
 	words string

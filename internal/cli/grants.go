@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/config"
+	"pawl/internal/event"
+	"pawl/internal/grant"
+	"pawl/internal/journal"
+	"pawl/internal/packages"
+	"pawl/internal/policy"
+)
+
+// survey brings the ledger up to date, and tells of broken packages.
+func (a *app) survey() error {
+	broken, err := a.engine.Survey()
+	for _, fault := range broken {
+		a.err.Linef("pawl: %v", fault)
+	}
+	return err
+}
+
+func (a *app) grants() *cobra.Command {
+	return a.onJournal(&cobra.Command{
+		Use: "grants", Short: "List what packages, agents, projects and runs have asked for",
+		Long:    "Their history is in pawl history --topic 'fact/grant/#'.",
+		Example: "  pawl grants",
+	}, func(*cobra.Command, []string) error {
+		if err := a.survey(); err != nil {
+			return err
+		}
+		accounts, err := a.engine.Grants().Accounts()
+		var entries []grant.Entry
+		for _, account := range accounts {
+			entries = append(entries, account.Entries...)
+		}
+		return listing(a, entries, err, "HOLDER STATE GRANT", func(e grant.Entry) []string {
+			return []string{string(e.Holder), string(e.State), e.String()}
+		})
+	})
+}
+
+func (a *app) approve() *cobra.Command {
+	return a.ruling("Approved", (*grant.Ledger).Approve, &cobra.Command{
+		Use: "approve NAME [GRANT...]", Short: "Approve what a holder has asked for", Example: "  pawl approve notify\n  pawl approve triage net=example.org",
+	})
+}
+
+func (a *app) revoke() *cobra.Command {
+	return a.ruling("Revoked", (*grant.Ledger).Revoke, &cobra.Command{
+		Use: "revoke NAME [GRANT...]", Short: "Take a holder's grants back, and stop what runs on them", Example: "  pawl revoke notify",
+	})
+}
+
+func (a *app) ruling(done string, rule func(*grant.Ledger, grant.Account, ...policy.Grant) (policy.Grants, error), cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.MinimumNArgs(1)
+	return a.onJournal(cmd, func(_ *cobra.Command, args []string) error {
+		if err := a.survey(); err != nil {
+			return err
+		}
+		account, err := a.engine.Grants().Find(args[0])
+		if err != nil {
+			return err
+		}
+		chosen, err := pick(account, args[1:])
+		if err != nil {
+			return err
+		}
+		ruled, err := rule(a.engine.Grants(), account, chosen...)
+		return listing(a, ruled, err, strings.ToUpper(done)+" FOR", func(g policy.Grant) []string { return []string{g.String(), string(account.Holder)} })
+	})
+}
+
+// pick returns the grants that words name, as pawl grants lists them.
+func pick(account grant.Account, words []string) (chosen policy.Grants, _ error) {
+	for i, word := range words {
+		for _, entry := range account.Entries {
+			if entry.String() == word {
+				chosen = append(chosen, entry.Grant)
+			}
+		}
+		if len(chosen) == i {
+			return nil, event.Usagef("%s has not asked for %s; pawl grants lists what it has", account.Holder, word)
+		}
+	}
+	return chosen, nil
+}
+
+func (a *app) leases() *cobra.Command {
+	return a.onJournal(&cobra.Command{
+		Use: "leases", Short: "List the paths that runs hold", Example: "  pawl leases",
+	}, func(*cobra.Command, []string) error {
+		leases, err := a.engine.Journal.Leases()
+		return listing(a, leases, err, "HOLDER PATH", func(l journal.Lease) []string { return []string{string(l.Holder), l.Path} })
+	})
+}
+
+func (a *app) install() *cobra.Command {
+	return a.onJournal(&cobra.Command{
+		Use: "package NAME", Short: "Copy one of pawl's own packages to your settings", Example: "  pawl package notify",
+		Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: packages.Examples(),
+		Long: "The packages are " + strings.Join(packages.Examples(), " and ") + ". They tell you of pain and questions, and serve as examples.",
+	}, func(_ *cobra.Command, args []string) error {
+		settings, err := config.User(a.engine.Places)
+		if err != nil {
+			return err
+		}
+		dir, err := a.engine.Shelf(settings).Install(args[0])
+		if err == nil {
+			a.out.Linef("Read and adapt %s, then run: pawl approve %s", dir, args[0])
+		}
+		return err
+	})
+}

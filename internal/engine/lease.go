@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"pawl/internal/gate"
+	"pawl/internal/journal"
+	"pawl/internal/policy"
+	"pawl/internal/tool"
+)
+
+type leaseArgs struct {
+	Path string `json:"path"`
+}
+
+func (s *stage) lease(_ context.Context, args leaseArgs) (tool.Result, error) {
+	path := args.Path
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.desk.Dir(), path)
+	}
+	path, err := filepath.EvalSymlinks(path)
+	writable := append(s.grants.Values(policy.Write), s.desk.Dir())
+	if err != nil || !slices.ContainsFunc(writable, func(top string) bool { return gate.Within(path, top) }) {
+		return tool.Refusef("You can lease only a path that exists and that you may write. Create it first."), nil //nolint:nilerr // It is the model's mistake.
+	}
+	err = s.claim.Lease(path)
+	if held, ok := errors.AsType[*journal.HeldError](err); ok {
+		return tool.Refusef("%v, and is read-only for you. Work elsewhere, or say that you could not.", held), nil
+	}
+	return refusal("Leased until your run ends.", err)
+}
