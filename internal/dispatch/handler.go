@@ -26,7 +26,7 @@ func (f HandlerFunc) Handle(ctx context.Context, mail event.Event) ([]event.Mess
 	return f(ctx, mail)
 }
 
-// ErrNotNow, from a handler, puts the mail back without counting the attempt,
+// ErrNotNow from a handler puts the mail back without counting the attempt,
 // and rests the mailbox for a while.
 var ErrNotNow = errors.New("the mailbox cannot take mail now")
 

@@ -85,7 +85,7 @@ func (b *bell) watch() context.CancelFunc {
 			select {
 			case <-ctx.Done():
 			case <-rung:
-			case <-overflow:
+			case <-overflow: //nolint:errcheck // It says only that rings were missed.
 			case <-time.After(poll):
 			}
 		}

@@ -78,7 +78,8 @@ func TestStagedFactsCommitTogetherAsAChain(t *testing.T) {
 	check(t, thread.Record(fact("two")))
 	check(t, thread.Fork("b").Record(fact("three")))
 	var got []string
-	for e := range j.Events(journal.Query{After: 1}) {
+	for e, err := range j.Events(journal.Query{After: 1}) {
+		check(t, err)
 		got = append(got, fmt.Sprint(e.ID, " ", e.Sender, " ", e.Cause, " ", e.Correlation))
 	}
 	if want := []string{"2 a 0 r", "3 a 2 r", "4 b 3 r"}; !slices.Equal(got, want) {

@@ -50,7 +50,8 @@ func TestNoKillLosesMail(t *testing.T) {
 		}()
 		// It is killed some way into its share, at any point of a delivery.
 		left := 1 + random.IntN(*mails / *kills / 2)
-		for range w.Journal.Follow(ctx, q) {
+		for _, err := range w.Journal.Follow(ctx, q) {
+			journaltest.Check(t, err)
 			if left--; left == 0 {
 				break
 			}
@@ -63,12 +64,12 @@ func TestNoKillLosesMail(t *testing.T) {
 	}
 
 	parked, fate := w.drain(), map[event.ID]int{}
-	for line := range strings.Lines(w.read("out/seen")) {
+	for line := range strings.Lines(w.seen()) {
 		var e event.Event
 		journaltest.Check(t, json.Unmarshal([]byte(line), &e))
 		fate[e.ID]++
 	}
-	t.Logf("%d messages, %d kills: %d handlings, %d parked", *mails, *kills, strings.Count(w.read("out/seen"), "\n"), len(parked))
+	t.Logf("%d messages, %d kills: %d handlings, %d parked", *mails, *kills, strings.Count(w.seen(), "\n"), len(parked))
 	for _, d := range parked {
 		fate[d.Mail.ID]++
 	}

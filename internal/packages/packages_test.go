@@ -29,12 +29,12 @@ func TestMailWaitsForApprovalOfTheVeryCode(t *testing.T) {
 	} {
 		edit()
 		w.send("in/tally", "word")
-		if w.drain(); strings.Count(w.read("out/seen"), "word") != i || w.account("tally").In(grant.Approved) != nil {
-			t.Fatalf("edit %d ran unapproved: %s", i, w.read("out/seen"))
+		if w.drain(); strings.Count(w.seen(), "word") != i || w.account("tally").In(grant.Approved) != nil {
+			t.Fatalf("edit %d ran unapproved: %s", i, w.seen())
 		}
 		w.approve("tally")
-		if parked := w.drain(); strings.Count(w.read("out/seen"), `"payload":{"text":"word"}}`+"\n") != i+1 {
-			t.Fatalf("edit %d: %s, parked %+v", i, w.read("out/seen"), parked)
+		if parked := w.drain(); strings.Count(w.seen(), `"payload":{"text":"word"}}`+"\n") != i+1 {
+			t.Fatalf("edit %d: %s, parked %+v", i, w.seen(), parked)
 		}
 	}
 }
@@ -47,8 +47,8 @@ func TestAHandlerHasOnlyItsGrants(t *testing.T) {
 	w.approve("spy")
 	w.send("in/spy", "")
 	w.drain()
-	if _, err := os.Stat(w.root + "/home/escaped"); w.read("out/seen") != "yes\n" || err == nil {
-		t.Errorf("it saw %q; its write: %v", w.read("out/seen"), err)
+	if _, err := os.Stat(w.root + "/home/escaped"); w.seen() != "yes\n" || err == nil {
+		t.Errorf("it saw %q; its write: %v", w.seen(), err)
 	}
 }
 
@@ -137,7 +137,7 @@ func TestOneBrokenPackageStopsNoOther(t *testing.T) {
 	w.approve("good")
 	w.approve("slow")
 	w.send("in/good", "")
-	if parked := w.drain(); len(wants) > 0 || w.read("out/seen") != "ran\n" || len(parked) != 1 || !strings.Contains(parked[0].Reason, "past its limit") {
+	if parked := w.drain(); len(wants) > 0 || w.seen() != "ran\n" || len(parked) != 1 || !strings.Contains(parked[0].Reason, "past its limit") {
 		t.Errorf("unreported %q, parked %+v", wants, parked)
 	}
 }

@@ -95,8 +95,9 @@ func (w *world) put(name, content string) {
 	journaltest.Check(w, os.WriteFile(path, []byte(w.expand(content)), 0o755))
 }
 
-func (w *world) read(name string) string {
-	content, _ := os.ReadFile(filepath.Join(w.root, name))
+// seen returns what handlers have written in out/seen.
+func (w *world) seen() string {
+	content, _ := os.ReadFile(w.root + "/out/seen")
 	return string(content)
 }
 

@@ -86,7 +86,7 @@ func (p Plan) from(start time.Time) (*Schedule, error) {
 		return s, nil
 	}
 	const advice = `write five fields, such as "30 9 * * 1-5", or a word such as @daily`
-	parsed, err := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom | cron.Descriptor).Parse(p.Cron)
+	parsed, err := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DowOrDom | cron.Descriptor).Parse(p.Cron)
 	if err != nil {
 		return nil, event.Usagef("bad cron expression %.70q (%.200v); %s", p.Cron, err, advice)
 	}
