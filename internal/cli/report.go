@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/report"
+	"pawl/internal/rundir"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	var file string
+	var markdown bool
+	cmd := a.onRun(&cobra.Command{
+		Use:   "report [RUN]",
+		Short: "Write a run's evidence as one HTML file, or as a pull request's description",
+		Long: "The HTML goes in the run's directory, and its path is printed. It needs no other file and no network.\n" +
+			"Markdown goes to stdout.",
+		Example: "  pawl report -o report.html\n  pawl report --markdown | gh pr create --body-file -",
+	}, func(_ context.Context, r *rundir.Record, _ []string) error {
+		content, err := a.renderReport(r, markdown)
+		switch {
+		case err != nil:
+		case file == "-" || file == "" && markdown:
+			return a.printReport(r, content)
+		case file == "":
+			file = filepath.Join(r.Dir(), report.Name)
+			err = gate.Publish(r.Dir(), func(dir gate.Folder) error { return dir.Put(report.Name, 0o600, content) })
+		default:
+			err = gate.Export(file, content)
+		}
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return emit(a, reported{Run: r.ID, Path: file})
+		}
+		a.out.Linef("%s", file)
+		return nil
+	})
+	cmd.Flags().StringVarP(&file, "output", "o", "", "write it to `FILE`, or to stdout if that is -")
+	cmd.Flags().BoolVar(&markdown, "markdown", false, "write the description of a pull request")
+	return cmd
+}
+
+// reported is where a report went, or else the report itself.
+type reported struct {
+	Run     event.RunID `json:"run"`
+	Path    string      `json:"path,omitempty"`
+	Content string      `json:"content,omitempty"`
+}
+
+func (a *app) renderReport(record *rundir.Record, markdown bool) ([]byte, error) {
+	secrets, err := a.engine.Secrets()
+	if err != nil {
+		return nil, err
+	}
+	if !markdown {
+		return report.HTML(record, secrets)
+	}
+	r, err := report.Read(record, secrets)
+	if err != nil {
+		return nil, err
+	}
+	return r.Markdown(), nil
+}
+
+func (a *app) printReport(r *rundir.Record, content []byte) error {
+	if a.json {
+		return emit(a, reported{Run: r.ID, Content: string(content)})
+	}
+	_, err := a.out.Write(content)
+	return err
+}
