@@ -12,6 +12,14 @@ import (
 	"pawl/internal/tool"
 )
 
+// hold takes a lease, and tells the cages of other runs.
+func (r *Run) hold(path string) error {
+	if err := r.claim.Lease(path); err != nil {
+		return err
+	}
+	return r.thread.Record(gate.Leased{Path: path, Holder: r.ID})
+}
+
 type leaseArgs struct {
 	Path string `json:"path"`
 }
@@ -26,7 +34,7 @@ func (s *stage) lease(_ context.Context, args leaseArgs) (tool.Result, error) {
 	if err != nil || !slices.ContainsFunc(writable, func(top string) bool { return gate.Within(path, top) }) {
 		return tool.Refusef("You can lease only a path that exists and that you may write. Create it first."), nil //nolint:nilerr // It is the model's mistake.
 	}
-	err = s.claim.Lease(path)
+	err = s.hold(path)
 	if held, ok := errors.AsType[*journal.HeldError](err); ok {
 		return tool.Refusef("%v, and is read-only for you. Work elsewhere, or say that you could not.", held), nil
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,7 +84,11 @@ func (e *Engine) Begin(o Order) (*Run, error) {
 	if err != nil {
 		return nil, leaseHeld(err)
 	}
-	record, err := rundir.Load(e.Journal, claim.Run)
+	for _, path := range leases(request, o.Workspace) {
+		err = errors.Join(err, claim.Thread(event.Runtime).Record(gate.Leased{Path: path, Holder: claim.ID}))
+	}
+	record, loading := rundir.Load(e.Journal, claim.Run)
+	err = errors.Join(err, loading)
 	if err != nil {
 		claim.Release()
 		return nil, err
@@ -119,7 +122,7 @@ func (r *Run) resume(choices Choices) (err error) {
 		return err
 	}
 	for _, path := range leases(r.Requested, r.Workspace) {
-		if err := r.claim.Lease(path); err != nil {
+		if err := r.hold(path); err != nil {
 			return leaseHeld(err)
 		}
 	}
@@ -174,27 +177,12 @@ func (e *Engine) request(o Order, s config.Settings) (delivery.Requested, error)
 	for role, name := range r.Models {
 		if name == "" {
 			var err error
-			if r.Models[role], err = e.Catalog(s).Default(); err != nil {
+			if r.Models[role], err = e.defaultModel(s); err != nil {
 				return r, err
 			}
 		}
 	}
 	return r, e.vet(r.Terms, s)
-}
-
-// vet refuses a model that could never be called, or held to the budget. A
-// missing key is left for the run to be blocked by.
-func (e *Engine) vet(terms delivery.Terms, s config.Settings) error {
-	for _, name := range slices.Compact(slices.Sorted(maps.Values(terms.Models))) {
-		switch endpoint, err := e.Catalog(s).Resolve(name); {
-		case errors.As(err, new(*event.BlockedError)):
-		case err != nil:
-			return err
-		case terms.Limits.MaxCost > 0 && endpoint.Facts.Price == nil:
-			return event.Usagef("%s has no known price, so it cannot be held to a cost; give one as %s in config.toml", name, fmt.Sprintf("[models.%q.price]", name))
-		}
-	}
-	return nil
 }
 
 func stamp(t time.Time) string { return t.UTC().Format("20060102T150405Z") }

@@ -77,19 +77,6 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 	return s.handOff(delivery.HandedOff{Summary: answer})
 }
 
-func (s *stage) converse(ctx context.Context) (string, error) {
-	player, err := agent.Resume(agent.Assignment{
-		Thread: s.thread, Endpoint: s.endpoints[s.role], Client: s.client, Secrets: s.gate.Secrets, Limits: s.Limits, Purse: &s.purse,
-		System: agent.System(s.role), Task: s.opening, Tools: s.tools(), Submits: s.role != policy.Agent,
-		Recovered: tool.Tell(s.workspace.Recovered()), Mail: s.signals,
-	})
-	if err != nil {
-		return "", err
-	}
-	s.kit.Room = player.Room
-	return player.Play(ctx)
-}
-
 func (s *stage) tools() []tool.Tool {
 	tools := s.kit.Tools()
 	for i, t := range tools {

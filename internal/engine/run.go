@@ -88,6 +88,9 @@ func (r *Run) Drive(ctx context.Context) (delivery.Ended, error) {
 		if err = ctx.Err(); err == nil {
 			err = r.perform(ctx, delivery.Next(r.State))
 		}
+		if errors.Is(err, gate.ErrLeases) { // The step is taken up again, in a new cage.
+			err = nil
+		}
 	}
 	switch blocked, isBlocked := errors.AsType[*event.BlockedError](err); {
 	case err == nil:
@@ -126,13 +129,7 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	r.client, r.endpoints = gate.Client(), map[policy.Role]model.Endpoint{}
-	for _, role := range r.Roles() {
-		if r.endpoints[role], err = r.engine.Catalog(r.settings).Resolve(r.Models[role]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.cast()
 }
 
 func (r *Run) openGate() (err error) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -151,7 +152,7 @@ func (r *Run) seal(ctx context.Context) error {
 
 // carry brings a worktree's result into the user's own tree.
 func (r *Run) carry() error {
-	if err := r.claim.Lease(r.Workspace); err != nil {
+	if err := r.hold(r.Workspace); err != nil {
 		return leaseHeld(err)
 	}
 	plan, err := r.workspace.Apply(r.thread)
@@ -208,5 +209,5 @@ func (r *Run) end(e delivery.Ended) error {
 	if r.Applied && e.ExitCode() == 0 {
 		r.closers = slices.Insert(r.closers, 0, func() error { return workspace.DiscardCopy(r.engine.Places, r.ID) })
 	}
-	return r.Publish()
+	return errors.Join(r.Publish(), r.finished())
 }

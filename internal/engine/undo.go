@@ -22,7 +22,7 @@ func (e *Engine) Undo(ctx context.Context, record *rundir.Record, dry bool) (pla
 	}
 	r := e.newRun(claim, record, settings)
 	defer func() { err = errors.Join(err, r.Close()) }()
-	if err := claim.Lease(r.Workspace); err != nil {
+	if err := r.hold(r.Workspace); err != nil {
 		return plan, leaseHeld(err)
 	}
 	if err := r.openGate(); err != nil {

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"pawl/internal/gate/internal/cage"
 	"pawl/internal/journal"
@@ -31,6 +33,10 @@ type Cage struct {
 	cage   *cage.Cage
 	env    []string
 
+	writable []string
+	held     []journal.Lease        // by other runs, when it opened
+	evicted  atomic.Pointer[string] // why a later lease ended its processes
+
 	extraEnv []string // what depends on how the cage was built
 	hangUp   context.CancelFunc
 	serving  sync.WaitGroup
@@ -42,13 +48,24 @@ type Cage struct {
 // Cage opens a cage. Where none is available the error is an *event.BlockedError.
 func (g *Gate) Cage(ctx context.Context, thread *journal.Thread, fence Fence) (*Cage, error) {
 	spec := g.spec(fence)
+	writable := slices.Clone(spec.Write)
+	if !fence.View {
+		writable = append(writable, g.Workspace)
+	}
+	held, err := g.leased(thread.Journal(), writable)
+	if err != nil {
+		return nil, err
+	}
+	for _, lease := range held {
+		spec.ReadOnly = append(spec.ReadOnly, lease.Path)
+	}
 	inner, err := g.pool.Open(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
-	c := &Cage{gate: g, thread: thread, cage: inner, env: spec.Env, extraEnv: g.makeshifts(spec, inner)}
+	c := &Cage{gate: g, thread: thread, cage: inner, env: spec.Env, writable: writable, held: held, extraEnv: g.makeshifts(spec, inner)}
 	ctx, c.hangUp = context.WithCancel(ctx)
-	if err := c.connect(ctx); err != nil {
+	if err := errors.Join(c.honour(ctx), c.connect(ctx)); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
@@ -106,7 +123,7 @@ func (c *Cage) List(path string) ([]string, error) { return c.cage.ReadDir(path)
 // Write writes a file as a command could. A refusal is an *fs.PathError; any
 // other error is pawl's own.
 func (c *Cage) Write(path string, content []byte) error {
-	if err := c.gate.intend(c.thread, Write, path); err != nil {
+	if err := c.intend(Write, path); err != nil {
 		return err
 	}
 	err := c.cage.WriteFile(path, content)
@@ -115,6 +132,13 @@ func (c *Cage) Write(path string, content []byte) error {
 		return &fs.PathError{Op: "write", Path: path, Err: err}
 	}
 	return err
+}
+
+func (c *Cage) intend(effect Effect, target string) error {
+	if err := c.current(); err != nil {
+		return err
+	}
+	return c.gate.intend(c.thread, effect, target)
 }
 
 func (c *Cage) settle(outcome Outcome) {

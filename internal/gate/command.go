@@ -79,7 +79,7 @@ func (c *Cage) start(cmd Command) (*Job, error) {
 	if len(cmd.Argv) == 0 {
 		return nil, errors.New("start a command: it is empty")
 	}
-	if err := c.gate.intend(c.thread, Execute, strings.Join(cmd.Argv, " ")); err != nil {
+	if err := c.intend(Execute, strings.Join(cmd.Argv, " ")); err != nil {
 		return nil, err
 	}
 	began := time.Now()
@@ -106,6 +106,8 @@ func (c *Cage) start(cmd Command) (*Job, error) {
 		exit := process.Exit()
 		if job.exit = (Exit{exit.Code, exit.Limit, c.takeDenied(), time.Since(began)}); job.stopped != "" {
 			job.exit.Stopped = job.stopped
+		} else if why := c.evicted.Load(); why != nil {
+			job.exit.Stopped = *why
 		}
 	}()
 	return job, nil

@@ -23,7 +23,7 @@ type Git struct {
 
 // Git returns the git of the repository around dir.
 func (g *Gate) Git(dir string) Git {
-	env := slices.DeleteFunc(slices.Clone(g.Environ), func(entry string) bool {
+	env := slices.DeleteFunc(g.hostEnv(), func(entry string) bool {
 		// A git hook that starts pawl points these at its own repository.
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}, name)
@@ -33,8 +33,8 @@ func (g *Gate) Git(dir string) Git {
 
 // Run returns the output of a git command that reads no file of the work tree.
 func (g Git) Run(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}, args...)...)
-	if cmd.Dir, cmd.Env = g.dir, g.env; stdin != nil {
+	cmd := hostCommand(ctx, g.env, g.dir, "git", append([]string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}, args...)...)
+	if stdin != nil {
 		cmd.Stdin = bytes.NewReader(stdin)
 	}
 	output, err := cmd.Output()

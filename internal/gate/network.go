@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"os/exec"
 	"slices"
 	"strconv"
 	"time"
@@ -74,10 +73,7 @@ func (c *Cage) disconnect() {
 func (c *Cage) attempt(a egress.Attempt) error {
 	a.Host = c.gate.Secrets.String(a.Host)
 	if !a.Allowed {
-		host := a.Host
-		if a.Port != 80 && a.Port != 443 {
-			host = net.JoinHostPort(host, strconv.Itoa(a.Port))
-		}
+		host := Connection(a).Address()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if len(c.denied) == maxDenied || slices.Contains(c.denied, host) {
@@ -101,9 +97,7 @@ func (g *Gate) findRegistries() []string {
 	return toolchain.Registries(g.Places.Home, Getenv(g.Environ), func(argv ...string) string {
 		ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 		defer cancel()
-		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-		cmd.Dir, cmd.Env = g.Places.Home, g.Environ
-		output, _ := cmd.Output() // A missing toolchain has no registry.
+		output, _ := hostCommand(ctx, g.hostEnv(), g.Places.Home, argv[0], argv[1:]...).Output() // A missing toolchain has no registry.
 		return string(output)
 	})
 }
@@ -119,7 +113,7 @@ func Client() *http.Client {
 // Loopback serves handler on a free port of the host's loopback until ctx ends,
 // and returns its URL.
 func Loopback(ctx context.Context, handler http.Handler) (string, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	listener, err := Listen(ctx, 0)
 	if err != nil {
 		return "", err
 	}

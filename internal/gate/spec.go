@@ -103,8 +103,7 @@ func (g *Gate) makeshifts(s cage.Spec, c *cage.Cage) []string {
 	self, err := os.Executable()
 	shared := g.goCache()
 	// A role that could replace the program could forge another cage's test results.
-	exposed := slices.ContainsFunc(append([]string{s.Workspace}, s.Write...), func(root string) bool { return Within(self, root) })
-	if err != nil || shared == "" || exposed {
+	if err != nil || shared == "" || g.exposed(self) {
 		return env
 	}
 	return append(env, gocache.Env(self, shared)...)
