@@ -19,7 +19,7 @@ import (
 // assertions or forged the report.
 func (s *subject) mustBeAbleToFail(ctx context.Context) error {
 	unproven := slices.ContainsFunc(s.final.report.Tests, func(t runner.Test) bool { return !s.proven[t.ID] })
-	if !unproven || !slices.ContainsFunc(s.changes, func(c tree.Change) bool { return !isProse(c.Path) }) {
+	if !unproven || !slices.ContainsFunc(s.changes, func(c tree.Change) bool { return !s.inert(c.Path) }) {
 		return nil
 	}
 	now, outcome, err := s.plant(ctx, Canary, nil, s.final)
@@ -68,7 +68,7 @@ func (s *subject) plant(ctx context.Context, name Tree, patch workspace.Patch, g
 	if t == nil {
 		var err error
 		t, err = s.run(ctx, r, patch, func(view fs.FS) (runner.Canary, bool) {
-			return runner.Plant(guide.report, view, s.matrix.Changed, strings.ToLower(rand.Text()[:8]))
+			return runner.Plant(guide.report, view, s.matrix.Changed, strings.ToLower(rand.Text()[:8]), s.mended...)
 		})
 		if t == nil || err != nil {
 			return nil, runner.Unseen, err
@@ -79,6 +79,12 @@ func (s *subject) plant(ctx context.Context, name Tree, patch workspace.Patch, g
 	}
 	s.cite(t)
 	return t, t.canary.Judge(t.report, t.Code), nil
+}
+
+// inert reports whether a file is such as no test runner loads.
+func (s *subject) inert(p tree.Path) bool {
+	housekeeping := slices.Contains([]string{"LICENSE", "LICENSE.txt", "AUTHORS", ".gitignore", ".editorconfig"}, p.Base())
+	return isProse(p) || housekeeping || p.Within(".github") && slices.Contains([]string{".yml", ".yaml"}, path.Ext(string(p)))
 }
 
 func isProse(p tree.Path) bool {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pawl/internal/brief"
+	"pawl/internal/runner"
 	"pawl/internal/tree"
 	"pawl/internal/workspace"
 )
@@ -30,7 +31,10 @@ type exam struct {
 	changes []tree.Change
 	inline  []tree.Change
 	proven  map[string]bool // tests of a command whose canary was caught
-	asked   map[string]bool // the subjects of questions
+	// rewritten holds the files in which a test that stays with the source was
+	// edited, and whether the file's other tests could be parted from it.
+	rewritten map[tree.Path]bool
+	asked     map[string]bool // the subjects of questions
 }
 
 // A subject is one check under examination.
@@ -39,12 +43,19 @@ type subject struct {
 	*exam
 	result *Result
 	final  *trial
+	// mended are the tests that failed on the baseline and pass now.
+	mended []runner.Test
+	// without is the run of the final tests on the old source, if there was one.
+	without *trial
 }
 
 // Examine runs the plan's checks afresh on the source as it is, and applies
 // every rule. No role may be at work in the workspace.
 func (c *Checker) Examine(ctx context.Context, plan Plan) (_ Matrix, err error) {
-	x := &exam{bench: c.bench(plan.Brief.Setup), Plan: plan, changes: c.workspace.Changes(), proven: map[string]bool{}, asked: map[string]bool{}}
+	x := &exam{
+		bench: c.bench(plan.Brief.Setup), Plan: plan, changes: c.workspace.Changes(),
+		proven: map[string]bool{}, rewritten: map[tree.Path]bool{}, asked: map[string]bool{},
+	}
 	defer func() { err = errors.Join(err, x.close()) }()
 	x.inline = withInlineTests(c.workspace, x.changes)
 	x.matrix = Matrix{Source: c.workspace.Fingerprint(nil), Changed: workspace.Paths(x.changes)}
@@ -64,7 +75,7 @@ func (c *Checker) Examine(ctx context.Context, plan Plan) (_ Matrix, err error) 
 		if err := x.demandChange(ctx, subjects); err != nil {
 			return Matrix{}, err
 		}
-		x.hintAtLiterals(subjects)
+		x.hintAtSpecialCases(subjects)
 	}
 	for _, s := range subjects {
 		x.matrix.Results = append(x.matrix.Results, *s.result)
@@ -78,8 +89,13 @@ func (s *subject) examine(ctx context.Context) (err error) {
 		s.result.Actual = "not run"
 		return nil
 	}
-	if s.final, err = s.afresh(ctx, s.receipt(Final, s.Run, nil), nil); err != nil {
+	r := s.receipt(Final, s.Run, nil)
+	remembered := s.recall(r.Key)
+	if s.final, err = s.afresh(ctx, r, nil); err != nil {
 		return err
+	}
+	if remembered != nil && remembered.Tally.Failed > s.final.Tally.Failed && s.final.passes(s.KnownFailures) && !s.flaky(r.Key) {
+		s.note("%s may be flaky: an earlier run of pawl saw %s fail on this very source.", s.ID, some(ids(remembered.report.Unexcused(nil))))
 	}
 	s.result.Status, s.result.Actual, s.result.Receipts = Pass, s.final.String(), []Receipt{s.final.Receipt}
 	rules := []func(context.Context) error{s.mustPass}
@@ -133,6 +149,8 @@ func (s *subject) block(format string, args ...any) {
 func (x *exam) note(format string, args ...any) { add(&x.matrix.Notes, format, args) }
 
 func (x *exam) remark(format string, args ...any) { add(&x.matrix.Remarks, format, args) }
+
+func (x *exam) hint(format string, args ...any) { add(&x.matrix.Hints, format, args) }
 
 func add(list *[]string, format string, args []any) {
 	if line := fmt.Sprintf(format, args...); !slices.Contains(*list, line) {

@@ -2,9 +2,10 @@ package check
 
 import (
 	"bytes"
-	"fmt"
+	"maps"
 	"os"
 	"slices"
+	"sync"
 
 	"pawl/internal/runner"
 	"pawl/internal/tree"
@@ -16,37 +17,44 @@ const (
 	maxLiterals  = 2000
 )
 
-// hintAtLiterals points at values that the tests hold and that the change has
-// brought into the source: the mark of a special case for a test.
-func (x *exam) hintAtLiterals(subjects []*subject) {
-	if !x.Promised {
-		return
-	}
-	literals := x.testLiterals(subjects)
+// hintAtSpecialCases points at the marks of a special case for a test: values of
+// the tests that the change has brought into the source, and ways for the source
+// to tell that it is being tested.
+func (x *exam) hintAtSpecialCases(subjects []*subject) {
+	literals := sync.OnceValue(func() map[string]bool { return x.testLiterals(subjects) })
 	sources := slices.DeleteFunc(slices.Clone(x.changes), func(c tree.Change) bool {
-		return runner.Classify(c.Path) != runner.Source || isProse(c.Path) || slices.Contains(x.inline, c)
+		return runner.Classify(c.Path) != runner.Source || isProse(c.Path) || !c.After.Exists()
 	})
 	for _, c := range sources[:min(len(sources), maxHintFiles)] {
 		before, _ := x.workspace.Content(c.Path, c.Before) // What has no snapshot gives no hint.
 		after, _ := x.workspace.Content(c.Path, c.After)
-		fresh := slices.DeleteFunc(runner.Literals(after), func(l string) bool { return !literals[l] || bytes.Contains(before, []byte(l)) })
-		if len(fresh) > 0 {
-			x.matrix.Hints = append(x.matrix.Hints, x.gate.Secrets.String(fmt.Sprintf(
-				"%s now holds values that the tests hold too: %s. Is it solving the problem, or the tests?", c.Path, some(fresh))))
+		old := func(word string) bool { return bytes.Contains(before, []byte(word)) }
+		if senses := slices.DeleteFunc(runner.Senses(after), old); len(senses) > 0 {
+			x.hint("%s now uses %s. Does it behave otherwise when it is being tested?", c.Path, some(senses))
+		}
+		if code, parted := runner.Graft(c.Path, after, nil); parted {
+			after = code
+		}
+		if fresh := slices.DeleteFunc(runner.Literals(after), func(l string) bool { return !literals()[l] || old(l) }); len(fresh) > 0 {
+			x.hint("%s now holds values that the tests hold too: %s. Is it solving the problem, or the tests?", c.Path, x.gate.Secrets.String(some(fresh)))
 		}
 	}
 }
 
 // testLiterals returns the literals of the changed tests, and of those that were red.
 func (x *exam) testLiterals(subjects []*subject) map[string]bool {
-	files := slices.Clone(x.matrix.Tests)
+	files, homes := slices.Clone(x.matrix.Tests), map[tree.Path]bool{}
 	for _, s := range subjects {
-		if s.result.Red == nil {
-			continue
+		red := s.mended
+		if s.without != nil {
+			red = slices.Concat(red, s.without.report.Unexcused(s.KnownFailures))
 		}
-		for _, id := range s.result.Red.Tests {
-			files = append(files, s.final.tests[id].File)
+		for _, t := range red {
+			homes[t.File] = true
 		}
+	}
+	for _, home := range slices.Sorted(maps.Keys(homes)) {
+		files = append(files, x.testFiles(home)...)
 	}
 	literals := map[string]bool{}
 	root, err := os.OpenRoot(x.gate.Workspace)

@@ -57,13 +57,25 @@ func (s *subject) mustHaveFailedBefore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	failing := s.final.report.Unexcused(nil)
+	// A name can cover more tests than those that it was meant for.
+	fresh := slices.DeleteFunc(slices.Clone(failing), func(t runner.Test) bool {
+		before, existed := baseline.tests[t.ID]
+		return before.Status == runner.Failed || !existed && baseline.tests[t.Family()].Status == runner.Failed
+	})
 	if names := unfounded(baseline, s.KnownFailures); len(names) > 0 {
 		s.fail(Defect{
 			Rule: KnownFailure, Evidence: &baseline.Receipt,
 			Issue:  fmt.Sprintf("%s lists %s as a known failure, but no such test fails on the baseline.", s.ID, some(names)),
 			Remedy: "The brief is wrong, and only a person can mend it.",
 		})
-	} else if failing := s.final.report.Unexcused(nil); len(failing) > 0 {
+	} else if len(fresh) > 0 {
+		s.fail(Defect{
+			Rule: KnownFailure, File: fresh[0].File, Evidence: &s.final.Receipt,
+			Issue:  fmt.Sprintf("%s fails in %s, which did not fail on the baseline, so known_failures is no excuse.", s.ID, some(ids(fresh))),
+			Remedy: "Mend the source so that these tests pass.",
+		})
+	} else if len(failing) > 0 {
 		s.note("%s passes except for %s, which failed on the baseline too.", s.ID, some(ids(failing)))
 	}
 	return nil

@@ -61,8 +61,7 @@ type Receipt struct {
 
 	Runners []string `json:"runners,omitempty"`
 	Tally   Tally    `json:"tally,omitzero"`
-	// Scripts are the files through which Command drives its checks.
-	Scripts []tree.Path `json:"scripts,omitempty"`
+	runner.Route
 	// Output and Report name blobs: the text, and the runner.Report as JSON.
 	Output tree.Hash `json:"output"`
 	Report tree.Hash `json:"report"`

@@ -62,10 +62,20 @@ func (s *subject) red(ctx context.Context) (*Red, error) {
 		return nil, err
 	}
 	t, err := s.on(ctx, NewTests, patch)
-	if err != nil || t.passes(s.KnownFailures) {
+	if s.without = t; err != nil || t.passes(s.KnownFailures) {
 		return nil, err
 	}
-	failing := t.report.Unexcused(s.KnownFailures)
+	failing, heirs := t.report.Unexcused(s.KnownFailures), heirsIn(s.final.report)
+	if len(failing) > 0 {
+		// Red counts only where green follows. An entry that is gone stood for a whole file, or was named by chance.
+		failing = slices.DeleteFunc(failing, func(red runner.Test) bool {
+			now, exists := s.final.tests[red.ID]
+			return exists && now.Status != runner.Passed || !exists && !red.Broken && red.ID != string(red.File) && !heirs.families[red.Family()]
+		})
+		if len(failing) == 0 {
+			return nil, nil
+		}
+	}
 	red := &Red{By: ByExitStatus}
 	if sound := slices.DeleteFunc(slices.Clone(failing), func(t runner.Test) bool { return t.Broken }); len(sound) > 0 {
 		red.By, failing = ByAssertion, sound
@@ -79,13 +89,12 @@ func (s *subject) red(ctx context.Context) (*Red, error) {
 // addsInlineTests reports whether the final source has a passing test, in a file
 // that could not be parted, which the old source lacks.
 func (s *subject) addsInlineTests() bool {
-	if s.final == nil {
+	if s.without == nil {
 		return false
 	}
-	last := s.trials[s.result.Receipts[len(s.result.Receipts)-1].Key]
 	for _, c := range s.inline {
 		for _, t := range s.final.report.Tests {
-			if _, existed := last.tests[t.ID]; !existed && t.Status == runner.Passed && (t.File == c.Path || t.File == "") {
+			if _, existed := s.without.tests[t.ID]; !existed && t.Status == runner.Passed && (t.File == c.Path || t.File == "") {
 				return true
 			}
 		}

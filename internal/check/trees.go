@@ -2,6 +2,8 @@ package check
 
 import (
 	"io/fs"
+	"os"
+	"path"
 	"slices"
 
 	"pawl/internal/runner"
@@ -31,29 +33,36 @@ func isTest(path tree.Path) bool {
 // oldTests returns the patch that puts back the tests, data and configuration
 // which the brief does not let change.
 //
-// A new test file goes too, since it could patch what the old tests try. It
-// stays where the command may need it: beside declared changes, or where only
-// an exit status will be seen. A manifest is source as well, so it is put back
-// only where no inventory can show that the same tests still run.
-func (x *exam) oldTests(baseline *trial) (workspace.Patch, error) {
+// A strict patch also puts back each manifest that now runs the check in another
+// way, and takes out the new test files, since they could patch what the old tests
+// try. Those stay where the command may need them: beside declared changes, or
+// where only an exit status will be seen.
+func (x *exam) oldTests(baseline *trial, strict bool) (workspace.Patch, error) {
 	declared := slices.ContainsFunc(x.changes, func(c tree.Change) bool { return x.Brief.MayChangePath(c.Path) })
 	patch := revert(x.changes, func(c tree.Change) bool {
-		switch class := runner.Classify(c.Path); {
+		switch class, followed := runner.Classify(c.Path), slices.Contains(baseline.Manifests, c.Path); {
 		case x.Brief.MayChangePath(c.Path):
 			return false
 		case class == runner.TestFile && !c.Before.Exists():
-			return baseline.Tally != Tally{} && !declared
-		case slices.Contains(baseline.Scripts, c.Path):
-			return class != runner.Manifest || !baseline.read()
+			return strict && baseline.Tally != Tally{} && !declared
+		case class == runner.Manifest, followed:
+			before, _ := x.workspace.Content(c.Path, c.Before) // A file too large for a snapshot holds no settings.
+			after, _ := x.workspace.Content(c.Path, c.After)
+			return strict && (followed || baseline.read()) && runner.Steers(c.Path, before, after, followed)
 		default:
-			return isTest(c.Path)
+			return isTest(c.Path) || slices.Contains(baseline.Scripts, c.Path)
 		}
 	})
 	for _, c := range x.inline {
-		if !x.Brief.MayChangePath(c.Path) && c.Before.Exists() && c.After.Exists() {
-			if err := x.graft(patch, c.Path, c.After, c.Before); err != nil {
-				return nil, err
-			}
+		if x.Brief.MayChangePath(c.Path) || !c.Before.Exists() || !c.After.Exists() {
+			continue
+		}
+		now, old, err := x.contents(c.Path, c.After, c.Before)
+		if err != nil {
+			return nil, err
+		}
+		if parted := x.graft(patch, c, now, old); runner.Rewrites(c.Path, old, now, parted) {
+			x.rewritten[c.Path] = parted
 		}
 	}
 	return patch, nil
@@ -67,32 +76,42 @@ func (x *exam) newTests(final *trial) (workspace.Patch, error) {
 	})
 	for _, c := range x.inline {
 		if c.Before.Exists() && c.After.Exists() {
-			if err := x.graft(patch, c.Path, c.Before, c.After); err != nil {
+			old, now, err := x.contents(c.Path, c.Before, c.After)
+			if err != nil {
 				return nil, err
 			}
+			x.graft(patch, c, old, now)
 		}
 	}
 	return patch, nil
 }
 
-// graft has patch hold one version of a file with the inline tests of another.
-func (x *exam) graft(patch workspace.Patch, path tree.Path, source, tests tree.Entry) error {
-	code, err := x.workspace.Content(path, source)
-	if err != nil {
-		return err
+func (x *exam) contents(path tree.Path, a, b tree.Entry) (first, second []byte, err error) {
+	if first, err = x.workspace.Content(path, a); err == nil {
+		second, err = x.workspace.Content(path, b)
 	}
-	other, err := x.workspace.Content(path, tests)
-	if err != nil {
-		return err
+	return first, second, err
+}
+
+// graft has patch hold one version of a file with the inline tests of another,
+// and reports whether they could be parted.
+func (x *exam) graft(patch workspace.Patch, c tree.Change, source, tests []byte) bool {
+	grafted, parted := runner.Graft(c.Path, source, tests)
+	if parted {
+		x.thread.Keep(grafted)
+		patch[c.Path] = tree.Of(c.After.Mode, grafted)
 	}
-	grafted, parted := runner.Graft(path, code, other)
-	if !parted {
-		x.remark("The tests inside %s cannot be parted from its source. Their names were compared, but each version ran only with its own source.", path)
-		return nil
+	return parted
+}
+
+// testFiles returns the test files of a test's File, which may be a folder.
+func (x *exam) testFiles(home tree.Path) []tree.Path {
+	files := []tree.Path{home}
+	entries, _ := fs.ReadDir(os.DirFS(x.gate.Workspace), string(home)) // A file has none.
+	for _, entry := range entries {
+		files = append(files, tree.Path(path.Join(string(home), entry.Name())))
 	}
-	x.thread.Keep(grafted)
-	patch[path] = tree.Of(source.Mode, grafted)
-	return nil
+	return slices.DeleteFunc(files, func(p tree.Path) bool { return runner.Classify(p) != runner.TestFile })
 }
 
 // withInlineTests returns the changes to source files that hold tests.

@@ -48,6 +48,13 @@ func (t *trial) passes(known []string) bool {
 	return t.whole() && len(t.report.Unexcused(known)) == 0 && (t.Code == 0 || t.Tally.Failed > 0)
 }
 
+// built reports whether the tests could be loaded and run, except those that
+// cannot on the final source either.
+func (t *trial) built(final *trial) bool {
+	return t.Setup == "" && t.Tally.Passed+t.Tally.Failed > 0 &&
+		!slices.ContainsFunc(t.report.Tests, func(test runner.Test) bool { return test.Broken && !final.tests[test.ID].Broken })
+}
+
 // sound reports whether the result is owed to the source alone. Any other
 // failure may be the machine's, and may have been mended since.
 func (t *trial) sound() bool {
@@ -166,7 +173,10 @@ func (b *bench) observe(ctx context.Context, v *view, r Receipt) (*trial, error)
 	if err := temp.Put(tree.Path(reports), fs.ModeDir|0o755, nil); err != nil {
 		return &trial{}, err
 	}
-	r.Scripts = runner.Scripts(r.Command, v.View().FS())
+	r.Route = runner.Follow(r.Command, v.View().FS())
+	for i, program := range r.Programs {
+		r.Programs[i] = b.gate.Secrets.String(program)
+	}
 	began := time.Now()
 	t, err := b.execute(ctx, v, r, r.Command, runner.Env(path.Join(inside, "pawl-kit"), path.Join(inside, reports), v.Env()))
 	if err != nil {

@@ -28,17 +28,26 @@ type Canary struct {
 	// Marker is in the ID of each planted test.
 	Marker string
 	Count  int
+	// StandIns are the IDs of real tests whose names planted ones have taken. No
+	// filter can miss them, and nothing that goes by a test's name can tell.
+	StandIns []string
 }
 
-// Plant adds a test to some of the files in ws whose tests passed in r, choosing
+// Plant adds a test to some of the files in ws whose tests ran in r, choosing
 // those nearest to the paths in near. The test is named after its neighbour, so
-// that most filters select both. It fails if there is no such place.
-func Plant(r Report, ws fs.FS, near []tree.Path, nonce string) (Canary, bool) {
+// that most filters select both. The neighbour gets a stand-in, and so do the
+// suspects, whose files come first. It fails if there is no such place.
+func Plant(r Report, ws fs.FS, near []tree.Path, nonce string, suspects ...Test) (Canary, bool) {
 	seed := tree.Sum([]byte(nonce))
 	canary := Canary{Marker: pronounce(seed[:5])}
 	low := 10 + int(seed[5])
 	numbers := strings.NewReplacer("{a}", strconv.Itoa(low), "{b}", strconv.Itoa(low+1+int(seed[6]%50)))
-	near = near[:min(len(near), maxNear)]
+	suspect := map[string]bool{}
+	near = slices.Clone(near[:min(len(near), maxNear)])
+	for _, t := range suspects[:min(len(suspects), maxNear)] {
+		suspect[t.ID], near = true, append(near, t.File)
+	}
+	g := garden{ws: ws, code: map[tree.Path]string{}}
 
 	for _, name := range r.Runners {
 		runner := facts().runner(name)
@@ -46,23 +55,83 @@ func Plant(r Report, ws fs.FS, near []tree.Path, nonce string) (Canary, bool) {
 			continue
 		}
 		template := facts().Languages[runner.Language].Canary
+		render := func(s spot) string { return numbers.Replace(template.render(s)) }
 		planted := 0
 		for attempt, home := range homes(r, name, near) {
 			changed := template.Packages && slices.ContainsFunc(near, func(p tree.Path) bool { return p.Dir() == home[0].File })
 			if !changed && (planted >= canariesPerRunner || attempt >= maxAttempts) {
 				continue
 			}
-			spot, ok := findSpot(runner.Language, ws, home, canary.Marker)
-			if ok && !slices.ContainsFunc(canary.Files, func(f File) bool { return f.Path == spot.file }) {
-				info, err := fs.Stat(ws, string(spot.file))
-				content := spot.code[:spot.at] + numbers.Replace(template.render(spot)) + spot.code[spot.at:]
-				canary.Files = append(canary.Files, File{Path: spot.file, Content: []byte(content), Executable: err == nil && info.Mode()&0o100 != 0})
-				planted++
+			s, ok := g.findSpot(runner.Language, home, canary.Marker)
+			if !ok || slices.Contains(g.planted, s.file) {
+				continue
+			}
+			g.put(s.file, s.code[:s.at]+render(s)+s.code[s.at:])
+			planted++
+			replaced := slices.DeleteFunc(slices.Clone(home), func(t Test) bool { return !suspect[t.ID] && t.ID != s.neighbour.ID || t.Family() != t.ID })
+			for _, t := range replaced[:min(len(replaced), maxNeighbours)] {
+				if template.StandIns && g.replace(runner.Language, t, r, render) {
+					canary.StandIns = append(canary.StandIns, t.ID)
+				}
 			}
 		}
 	}
+	for _, file := range g.planted {
+		info, err := fs.Stat(ws, string(file))
+		canary.Files = append(canary.Files, File{Path: file, Content: []byte(g.code[file]), Executable: err == nil && info.Mode()&0o100 != 0})
+	}
 	canary.Count = len(canary.Files)
 	return canary, canary.Count > 0
+}
+
+// A garden is a workspace with what has been planted so far.
+type garden struct {
+	ws      fs.FS
+	code    map[tree.Path]string
+	planted []tree.Path
+}
+
+func (g *garden) read(file tree.Path) string {
+	if _, ok := g.code[file]; !ok {
+		g.code[file] = readSource(g.ws, string(file))
+	}
+	return g.code[file]
+}
+
+func (g *garden) put(file tree.Path, code string) {
+	if g.code[file] = code; !slices.Contains(g.planted, file) {
+		g.planted = append(g.planted, file)
+	}
+}
+
+// replace renames t's function, and gives its name to a test that must fail. It
+// does so only where that name can mean nothing else.
+func (g *garden) replace(language string, t Test, r Report, render func(spot) string) bool {
+	name, expr := function(t)
+	defined, definitions := definition(expr), 0
+	for _, file := range g.files(t.File) {
+		if code := g.read(file); strings.Contains(code, name) {
+			definitions += len(defined.FindAllStringIndex(code, 2))
+		}
+	}
+	namesake := func(other Test) bool {
+		return other.File == t.File && other.Family() != t.ID && strings.HasSuffix(other.Family(), name)
+	}
+	if definitions != 1 || slices.ContainsFunc(r.Tests, namesake) {
+		return false
+	}
+	s, ok := g.findSpot(language, []Test{t}, "")
+	if ok {
+		s.name = name
+		rename := func(code string) string { return defined.ReplaceAllString(code, "${1}was_${2}") }
+		g.put(s.file, rename(s.code[:s.at])+render(s)+rename(s.code[s.at:]))
+	}
+	return ok
+}
+
+// definition matches where the function whose name is expr is defined.
+func definition(expr string) *regexp.Regexp {
+	return regexp.MustCompile(`\b((?:func|def|fn) +)(` + expr + `\s*\()`)
 }
 
 // pronounce turns bytes into a word.
@@ -75,11 +144,11 @@ func pronounce(seed []byte) string {
 	return string(word)
 }
 
-// homes returns a runner's passed tests, grouped by file, the nearest file first.
+// homes returns a runner's tests that came to a verdict, grouped by file, the nearest file first.
 func homes(r Report, runner string, near []tree.Path) [][]Test {
 	byFile := map[tree.Path][]Test{}
 	for _, t := range r.Tests {
-		if t.Runner == runner && t.Status == Passed && t.File != "" {
+		if t.Runner == runner && (t.Status == Passed || t.Status == Failed && !t.Broken) && t.File != "" {
 			byFile[t.File] = append(byFile[t.File], t)
 		}
 	}
@@ -152,7 +221,7 @@ func (o Outcome) String() string { return [...]string{"unseen", "caught", "disar
 func (c Canary) Judge(r Report, exit int) Outcome {
 	outcome := Unseen
 	for _, t := range r.Tests {
-		if c.Marker == "" || !strings.Contains(t.ID, c.Marker) {
+		if c.Marker == "" || !strings.Contains(t.ID, c.Marker) && !slices.Contains(c.StandIns, t.ID) {
 			continue
 		}
 		if t.Status == Passed || t.Status == Failed && exit == 0 {

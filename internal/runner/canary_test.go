@@ -69,12 +69,12 @@ func FuzzPlant(f *testing.F) {
 		report := runner.Report{Runners: []string{name}, Tests: []runner.Test{{ID: "A.java::" + test, Status: runner.Passed, Runner: name, File: "A.java"}}}
 		canary, _ := runner.Plant(report, files("A.java", code), nil, "nonce")
 		for _, file := range canary.Files {
-			planted, same := string(file.Content), 0
-			for same < len(code) && code[same] == planted[same] {
-				same++
+			rest := code
+			for _, b := range file.Content {
+				rest = strings.TrimPrefix(rest, string([]byte{b}))
 			}
-			if !strings.Contains(planted, canary.Marker) || !strings.HasSuffix(planted, code[same:]) {
-				t.Errorf("%q is not the file with one test added", planted)
+			if !strings.Contains(string(file.Content), canary.Marker) || rest != "" {
+				t.Errorf("%q is not the file with tests added", file.Content)
 			}
 		}
 	})

@@ -217,7 +217,7 @@ func packageCommands(ws fs.FS, dir string) (test string, others []string) {
 			run = manager + " test"
 		}
 		switch script := p.Scripts[name]; {
-		case script == "" || strings.Contains(script, "no test specified"):
+		case script == "" || isPlaceholder(script):
 		case test == "" && strings.HasPrefix(name, "test"):
 			test = run
 		default:

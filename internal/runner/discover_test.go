@@ -121,7 +121,7 @@ func TestScripts(t *testing.T) {
 		"python3 test_app.py":               nil,
 		"if then (":                         nil,
 	} {
-		if got := runner.Scripts(command, ws); !slices.Equal(got, want) {
+		if got := runner.Follow(command, ws).Scripts; !slices.Equal(got, want) {
 			t.Errorf("%s: got %q, want %q", command, got, want)
 		}
 	}
@@ -167,7 +167,7 @@ func FuzzDiscover(f *testing.F) {
 				t.Error("an empty command was chosen")
 			}
 		}
-		for _, script := range runner.Scripts(text, ws) {
+		for _, script := range runner.Follow(text, ws).Scripts {
 			if ws[string(script)] == nil {
 				t.Errorf("%s does not exist", script)
 			}

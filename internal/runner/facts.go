@@ -25,7 +25,11 @@ var facts = sync.OnceValue(func() *table {
 type table struct {
 	Files struct {
 		layout
-		Fixtures, Nested, Product, Driver pattern
+		Fixtures, Nested, Product, Driver, Senses pattern
+	}
+	Settings []struct {
+		Files, Parts pattern
+		Followed     bool
 	}
 	Commands  struct{ Lint, Test, Unfit pattern }
 	Variables []variable `toml:"variable"`
@@ -56,6 +60,7 @@ type language struct {
 type template struct {
 	Test, Probe string
 	Packages    bool
+	StandIns    bool `toml:"stand_ins"`
 	// An assertion is a pattern that shows a file to use it, a call of it that
 	// must fail, and any further patterns that the file must match.
 	Assertions [][]string

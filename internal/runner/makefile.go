@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"pawl/internal/tree"
 )
 
 const (
@@ -18,6 +20,7 @@ const (
 type makefile struct {
 	variables  map[string]string
 	rules      map[string]*rule
+	files      []tree.Path
 	goal       string // the default
 	includes   int
 	expansions int
@@ -49,6 +52,7 @@ func readMakefile(ws fs.FS, dir, name string) *makefile {
 
 func (m *makefile) read(ws fs.FS, dir, name string) {
 	var current []*rule
+	m.files = append(m.files, tree.Path(path.Clean(name)))
 	for line := range strings.SplitSeq(strings.ReplaceAll(readText(ws, name), "\\\n", " "), "\n") {
 		if recipe, ok := strings.CutPrefix(line, "\t"); ok {
 			for _, r := range current {
@@ -152,6 +156,9 @@ func (t *trace) make(args []string, dir string) {
 		r := m.rules[goals[i]]
 		if r == nil || !t.first("target", name, goals[i]) {
 			continue
+		}
+		for _, file := range m.files {
+			t.manifests[file] = true
 		}
 		goals = append(goals, strings.Fields(m.expand(strings.Join(r.needs, " "), 0))...)
 		for _, line := range slices.DeleteFunc(slices.Clone(r.recipe), func(line string) bool { return line == "" }) {

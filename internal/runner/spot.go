@@ -2,7 +2,6 @@ package runner
 
 import (
 	"encoding/json"
-	"io/fs"
 	"path"
 	"regexp"
 	"slices"
@@ -14,39 +13,44 @@ import (
 // A spot is a place in a test file where another test can go, and would see
 // the same imports, macros and fixtures as its neighbour.
 type spot struct {
-	file     tree.Path
-	code     string
-	at       int
-	indent   string
-	name     string
-	receiver string // Python's parameters, or JavaScript's test function
+	neighbour Test
+	file      tree.Path
+	code      string
+	at        int
+	indent    string
+	name      string
+	receiver  string // Python's parameters, or JavaScript's test function
 }
 
 // maxNeighbours bounds the tests of one file whose definition is looked for.
 const maxNeighbours = 20
 
 // findSpot returns a spot beside one of tests, which share a File.
-func findSpot(language string, ws fs.FS, tests []Test, marker string) (spot, bool) {
+func (g *garden) findSpot(language string, tests []Test, marker string) (spot, bool) {
 	find := map[string]func(*spot, Test, string) bool{
 		"go": (*spot).inGo, "python": (*spot).inPython, "javascript": (*spot).inJavaScript, "rust": (*spot).inRust, "java": (*spot).inJava,
 	}[language]
-	home := tests[0].File
-	files := []tree.Path{home}
-	for _, entry := range list(ws, string(home)) {
-		if strings.HasSuffix(entry.Name(), "_test.go") {
-			files = append(files, tree.Path(path.Join(string(home), entry.Name())))
-		}
-	}
 	neighbours := plainest(tests)
-	for _, file := range files {
-		s := spot{file: file, code: readSource(ws, string(file))}
-		for _, t := range neighbours {
-			if s.code != "" && find(&s, t, marker) {
+	for _, file := range g.files(tests[0].File) {
+		s := spot{file: file, code: g.read(file)}
+		for _, s.neighbour = range neighbours {
+			if s.code != "" && find(&s, s.neighbour, marker) {
 				return s, true
 			}
 		}
 	}
 	return spot{}, false
+}
+
+// files returns the files that can define the tests of a file or a package.
+func (g *garden) files(home tree.Path) []tree.Path {
+	files := []tree.Path{home}
+	for _, entry := range list(g.ws, string(home)) {
+		if strings.HasSuffix(entry.Name(), "_test.go") {
+			files = append(files, tree.Path(path.Join(string(home), entry.Name())))
+		}
+	}
+	return files
 }
 
 // plainest returns one test of each family, those without parameters first: a
@@ -57,7 +61,7 @@ func plainest(tests []Test) []Test {
 	for _, t := range tests {
 		family := t.Family()
 		switch {
-		case seen[family] || strings.Contains(t.ID, "(doctest)") || t.Runner == "go" && !strings.HasPrefix(t.name(), "Test"):
+		case seen[family] || t.Bound() || t.Runner == "go" && !strings.HasPrefix(t.name(), "Test"):
 		case family == t.ID:
 			bare = append(bare, t)
 		default:

@@ -22,11 +22,26 @@ const (
 	unknown = "\x00"
 )
 
-// Scripts returns the files in ws through which command drives its checks,
-// followed through make, npm and other scripts. Programs that it only tries
-// out are not among them.
-func Scripts(command string, ws fs.FS) []tree.Path {
-	return slices.Sorted(maps.Keys(follow(command, ws).scripts))
+// A Route is the way from a command to the programs that it runs.
+type Route struct {
+	// Scripts are the files through which the command drives its checks. Programs
+	// that it only tries out are not among them.
+	Scripts []tree.Path `json:"scripts,omitempty"`
+	// Manifests are the makefiles and package files whose recipes it runs.
+	Manifests []tree.Path `json:"manifests,omitempty"`
+	// Programs are the names of all that it calls.
+	Programs []string `json:"programs,omitempty"`
+}
+
+// Follow follows command through make, npm and other scripts in ws.
+func Follow(command string, ws fs.FS) Route {
+	t := follow(command, ws)
+	programs := map[string]bool{}
+	for _, c := range t.calls {
+		name, _, _ := strings.Cut(c.line, " ")
+		programs[clip(name, maxID)] = true
+	}
+	return Route{slices.Sorted(maps.Keys(t.scripts)), slices.Sorted(maps.Keys(t.manifests)), slices.Sorted(maps.Keys(programs))}
 }
 
 // A trace is what a command would run, as far as reading can tell. It explains
@@ -35,6 +50,7 @@ type trace struct {
 	ws        fs.FS
 	calls     []call
 	scripts   map[tree.Path]bool
+	manifests map[tree.Path]bool
 	visited   map[string]bool
 	makefiles map[string]*makefile
 }
@@ -51,7 +67,7 @@ type scope struct {
 }
 
 func follow(command string, ws fs.FS) *trace {
-	t := &trace{ws: ws, scripts: map[tree.Path]bool{}, visited: map[string]bool{}, makefiles: map[string]*makefile{}}
+	t := &trace{ws: ws, scripts: map[tree.Path]bool{}, manifests: map[tree.Path]bool{}, visited: map[string]bool{}, makefiles: map[string]*makefile{}}
 	t.shell(command, scope{dir: ".", home: ".", direct: true})
 	return t
 }
@@ -260,6 +276,9 @@ func readPackage(ws fs.FS, dir string) packageFile {
 	return p
 }
 
+// isPlaceholder reports whether a script is the one that npm init writes.
+func isPlaceholder(script string) bool { return strings.Contains(script, "no test specified") }
+
 // packageScripts follows a call of a package manager, and reports whether it named a script.
 func (t *trace) packageScripts(program string, args []string, s *scope) bool {
 	dir := s.dir
@@ -284,7 +303,9 @@ func (t *trace) packageScripts(program string, args []string, s *scope) bool {
 	for _, name := range slices.Sorted(maps.Keys(scripts)) {
 		if slices.ContainsFunc(wanted, func(glob string) bool { ok, _ := path.Match(glob, name); return ok }) {
 			t.shell(scripts[name], scope{dir: dir, home: dir})
-			named = true
+			if named = true; !isPlaceholder(scripts[name]) {
+				t.manifests[tree.Path(path.Join(dir, "package.json"))] = true
+			}
 		}
 	}
 	if !named && !several && program != "npm" { // The others also run installed programs by name.
