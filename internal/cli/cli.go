@@ -124,6 +124,7 @@ func (a *app) root() *cobra.Command {
 	group("Answer and allow", a.inbox(), a.answer(), a.waive(), a.attest(), a.grants(), a.approve(), a.revoke(), a.leases())
 	group("The bus", a.emit(), a.watch(), a.history(), a.serve(), a.schedules(), a.parked(), a.notes(), a.install())
 	group("Other agents, editors and git", a.bridges()...)
+	group("Many runs and machines", a.fleet(root)...)
 	group("Housekeeping", a.doctor(), a.config(), a.gc(), a.version())
 	return root
 }

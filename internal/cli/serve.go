@@ -32,7 +32,8 @@ func (a *app) serve() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		dispatcher := a.engine.Dispatcher(settings)
+		shelf := a.engine.Shelf(settings)
+		dispatcher := a.engine.Dispatcher(settings, shelf)
 		if drain {
 			err = dispatcher.Drain(cmd.Context())
 		} else {
@@ -45,7 +46,7 @@ func (a *app) serve() *cobra.Command {
 		if errors.Is(err, journal.ErrDispatching) {
 			return &event.BlockedError{Missing: "another pawl serve is running", Remedy: "leave the mail to it"}
 		}
-		return err
+		return errors.Join(err, shelf.Close())
 	})
 	cmd.Flags().BoolVar(&drain, "drain", false, "handle what is pending, without HTTP, and exit")
 	cmd.Flags().IntVar(&port, "port", 7295, "the loopback's `PORT`; 0 for any free one")

@@ -18,7 +18,7 @@ import (
 // Grants returns the ledger of authority.
 func (e *Engine) Grants() *grant.Ledger { return e.grants }
 
-// Shelf returns the user's packages.
+// Shelf returns the user's packages. Close it if any of them has run.
 func (e *Engine) Shelf(s config.Settings) *packages.Shelf {
 	return packages.Open(e.Journal, e.grants, e.authority(s), e.redactor(s))
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -50,7 +51,9 @@ func (s *stage) surroundings(m *message, room int) error {
 
 // runStages asks the user's packages what they have to add.
 func (s *stage) runStages(ctx context.Context) (err error) {
-	s.stages, err = s.engine.Shelf(s.settings).Stages(ctx, packages.Occasion{Run: s.ID, Role: s.role, Workspace: s.Workspace, Task: s.Task})
+	shelf := s.engine.Shelf(s.settings)
+	defer func() { err = errors.Join(err, shelf.Close()) }()
+	s.stages, err = shelf.Stages(ctx, packages.Occasion{Run: s.ID, Role: s.role, Workspace: s.Workspace, Task: s.Task})
 	s.stages = slices.DeleteFunc(s.stages, func(stage packages.Stage) bool {
 		if stage.Err != nil {
 			s.tell(notice("package", "%s added no context: %v", stage.Package, stage.Err))

@@ -18,6 +18,7 @@ import (
 	"pawl/internal/grant"
 	"pawl/internal/journal"
 	"pawl/internal/ladder"
+	"pawl/internal/packages"
 	"pawl/internal/policy"
 	"pawl/internal/rundir"
 	"pawl/internal/schedule"
@@ -26,12 +27,12 @@ import (
 
 // Dispatcher returns what delivers mail to packages, to named agents, to the
 // mailbox that starts deliveries, and to runs that have been answered.
-func (e *Engine) Dispatcher(s config.Settings) dispatch.Dispatcher {
+func (e *Engine) Dispatcher(s config.Settings, shelf *packages.Shelf) dispatch.Dispatcher {
 	deliveries, resumes := dispatch.At("delivery", dispatch.HandlerFunc(e.deliver)), dispatch.At("resume", dispatch.HandlerFunc(e.carryOn))
 	deliveries.Slots, resumes.Slots = s.Limits.Runs, s.Limits.Runs
 	return dispatch.Dispatcher{
 		Journal: e.Journal, Clocks: []dispatch.Clock{e.asks, schedule.Open(e.Journal)},
-		Sources: []dispatch.Source{dispatch.Fixed(deliveries, resumes), e.Shelf(s).Mailboxes, func() ([]dispatch.Mailbox, error) { return e.agents(s) }},
+		Sources: []dispatch.Source{dispatch.Fixed(deliveries, resumes), shelf.Mailboxes, func() ([]dispatch.Mailbox, error) { return e.agents(s) }},
 	}
 }
 

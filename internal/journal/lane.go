@@ -8,7 +8,7 @@ import (
 
 // lanes hold the events that are looked for across runs. Each has an index, and
 // rings the mail bell; the steps of a run pay for neither.
-var lanes = [...]string{string(event.In), string(event.Signal), "fact/grant", "fact/ask", "fact/schedule"}
+var lanes = [...]string{string(event.In), string(event.Signal), "fact/grant", "fact/ask", "fact/schedule", "fact/lease", "fact/note"}
 
 func laneOf(topic event.Topic) string {
 	for _, lane := range lanes {
