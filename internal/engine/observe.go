@@ -4,31 +4,13 @@ import (
 	"fmt"
 	"time"
 
-	"pawl/internal/agent"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/rundir"
-	"pawl/internal/workspace"
 )
-
-// narrations name, on the obs/ plane, the facts that are told there.
-var narrations = map[event.Topic]event.Topic{
-	agent.Heard{}.Topic():       "obs/model/turn",
-	agent.Retried{}.Topic():     "obs/model/retry",
-	gate.Intent{}.Topic():       "obs/tool/call",
-	agent.Answered{}.Topic():    "obs/tool/result",
-	workspace.Changed{}.Topic(): "obs/fs/changed",
-}
 
 // observe takes each event that the run commits.
 func (r *Run) observe(e event.Event) {
-	if topic, told := narrations[e.Topic]; told {
-		m := event.Message{Topic: topic, Payload: e.Payload}
-		if len(m.Payload) > event.MaxNarration {
-			m.Payload = fmt.Appendf(nil, `{"event":%d}`, e.ID)
-		}
-		_, _ = r.Journal().Thread(r.ID, e.Sender).Send(m) // Narration promises nothing.
-	}
 	if e.Topic == (gate.Connection{}).Topic() {
 		if c, err := event.Decode[gate.Connection](e); err == nil && !c.Allowed {
 			r.mu.Lock()
