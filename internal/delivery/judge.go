@@ -62,12 +62,8 @@ func Judge(s State, r Round) Review {
 }
 
 func (j *judgement) release(s State) {
-	for _, pre := range slices.Backward(s.Rounds) {
-		if pre.Cycle == j.Cycle && pre.Attempt == 0 && pre.Matrix != nil {
-			j.found, j.Source = len(Judge(s, pre).Findings), pre.Matrix.Source
-			break
-		}
-	}
+	pre := s.beforeRelease(j.Cycle)
+	j.found, j.Source = len(Judge(s, pre).Findings), pre.Matrix.Source
 	released := j.round.Released
 	if j.cite(EvidenceOf("release", *released)); released.Code != 0 || released.Stopped != "" {
 		j.defect(check.Defect{
@@ -128,37 +124,54 @@ func (j *judgement) verify(c brief.Check) {
 		v.Status, v.ExecutedBy, v.Actual = check.NotApplicable, "nobody", fmt.Sprintf("It belongs to the %s phase.", c.Phase)
 	case c.Needs != "":
 		j.human(c, &v)
+	default:
+		j.receipted(c, result, &v)
 	}
 	if j.Verification = append(j.Verification, v); v.Required && v.Status == check.Blocked {
 		j.block("%s is blocked. %s", v.ID, *v.Blocker)
 	}
 }
 
-// human settles a check that only a person can run. A waiver hides no failure
-// that a person has seen.
-func (j *judgement) human(c brief.Check, v *Verification) {
-	v.ExecutedBy, v.Expected = "nobody", cmp.Or(c.Expect, "as the steps say")
-	for _, a := range slices.Backward(j.round.Attestations) {
-		if a.Check != c.ID {
-			continue
+// receipted takes no status on trust: a pass needs a receipt for this source, and
+// a failure a finding.
+func (j *judgement) receipted(c brief.Check, result check.Result, v *Verification) {
+	switch {
+	case result.Status == check.Pass && len(result.Receipts) > 0 && result.Receipts[0].Source == j.round.Matrix.Source:
+	case result.Status == check.Fail:
+		if c.Required && len(j.Blocking()) == 0 {
+			j.defect(check.Defect{Rule: check.Failed, Issue: fmt.Sprintf("%s failed (%s).", c.ID, result.Actual), Remedy: "Find out why, and mend that."})
 		}
-		if a.Source != j.Source {
-			v.Blocker = new("Its attestation is of another source state: run it again, and attest that.")
-			break
+	default:
+		v.Status, v.Blocker = check.Blocked, new(cmp.Or(result.Blocker, "It has no receipt for this source: resume to run it again."))
+	}
+}
+
+// human settles a check that only a person can run. A failure that they saw on
+// this source stands until a reviewer accepts a later pass; no waiver hides it.
+func (j *judgement) human(c brief.Check, v *Verification) {
+	v.Status, v.ExecutedBy, v.Expected = check.Blocked, "nobody", cmp.Or(c.Expect, "as the steps say")
+	v.Blocker = cmp.Or(v.Blocker, new("Nobody has attested it."))
+	attested := slices.DeleteFunc(slices.Clone(j.round.Attestations), func(a Attestation) bool { return a.Check != c.ID })
+	if len(attested) > 0 {
+		v.Blocker = new("Its attestation is of another source state: run it again, and attest that.")
+	}
+	if attested = slices.DeleteFunc(attested, func(a Attestation) bool { return a.Source != j.round.Matrix.Source }); len(attested) > 0 {
+		a, ruling := attested[len(attested)-1], j.round.Opinion.ruling(string(c.ID))
+		accepted := ruling.Justified && !j.round.unread
+		if i := slices.IndexFunc(attested, func(a Attestation) bool { return a.Failed }); i >= 0 && !accepted && !a.Failed {
+			a = attested[i]
 		}
 		v.ExecutedBy, v.Target, v.Actual, v.Evidence = a.By, cmp.Or(a.Build, v.Target), a.Observed, j.cite(a.Files...)
-		switch ruling := j.round.Opinion.ruling(string(c.ID)); {
+		switch {
 		case a.Failed:
 			v.Status, v.Blocker = check.Fail, nil
 			j.find(Claim{severityOf(c), InScope, "", fmt.Sprintf("%s failed when %s ran it: %s", c.ID, a.By, a.Observed), c.Steps, "Mend what they saw."}, check.Failed, a.Files...)
 			return
-		case ruling.Justified && !j.round.unread:
+		case accepted:
 			v.Status, v.Blocker = check.Pass, nil
 			return
-		default:
-			v.Blocker = new("No reviewer has accepted its attestation. " + ruling.Reason)
 		}
-		break
+		v.Blocker = new("No reviewer has accepted its attestation. " + ruling.Reason)
 	}
 	if i := slices.IndexFunc(j.round.Waivers, func(w Waiver) bool { return w.Check == c.ID }); i >= 0 {
 		waiver := j.round.Waivers[i]

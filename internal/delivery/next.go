@@ -76,7 +76,7 @@ func (s State) nextInRound(r Round) Step {
 			"Release attempt %d was interrupted, and its outcome is unknown. Look at the target; to release again, resume with --allow release.", r.Attempt))
 	case r.Matrix == nil || r.recheck:
 		return Step{Action: Examine}
-	case s.Reviewed() && (r.Opinion == nil || r.unread || s.Playing != nil):
+	case s.Reviewed() && (r.Opinion == nil || r.unread):
 		return s.play(policy.Reviewer)
 	case !r.Sealed && r.Attempt == 0:
 		return Step{Action: Seal}

@@ -87,10 +87,12 @@ func (o *Opinion) blocks(b brief.Brief, r Round) bool {
 	return slices.ContainsFunc(o.Criteria, func(a Appraisal) bool { return a.Status == check.Blocked && !r.wasBlocked(b, a.ID) })
 }
 
-// wasBlocked reports whether the matrix blocks some check of a criterion, so that
-// a reviewer who calls it blocked says nothing new.
+// wasBlocked reports whether the matrix blocks a required check of a criterion, so
+// that a reviewer who calls it blocked says nothing new.
 func (r Round) wasBlocked(b brief.Brief, id brief.CriterionID) bool {
-	return slices.ContainsFunc(b.ChecksOf(id, r.Phase()), func(c brief.Check) bool { return r.Matrix.Result(c.ID).Status == check.Blocked })
+	return slices.ContainsFunc(b.ChecksOf(id, r.Phase()), func(c brief.Check) bool {
+		return c.Required && r.Matrix.Result(c.ID).Status == check.Blocked
+	})
 }
 
 // Subjects returns what the round puts to its reviewer: each question's, and

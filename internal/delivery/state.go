@@ -8,6 +8,7 @@ package delivery
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"pawl/internal/brief"
@@ -37,6 +38,7 @@ type State struct {
 	Fixes    int
 	Rounds   []Round
 	Waivers  []Waiver
+	refuted  []Attestation // of failures, which outlast their round
 
 	Contexts int
 	Playing  *Began // the context that has yet to give its artifact
@@ -67,6 +69,7 @@ type Round struct {
 
 	recheck bool // something that blocked Matrix may have been supplied
 	unread  bool // an attestation has come since the reviewer began
+	closed  bool // a fix or a rollback rests on its findings, so they stay as they are
 }
 
 // Phase returns the phase whose checks the round judges.
@@ -111,7 +114,9 @@ func Apply(s State, fact event.Fact) State {
 	case Began:
 		s.Contexts, s.Playing, s.Bounces = fact.Context, &fact, 0
 		s.tries++
-		s.amend(func(r *Round) { r.unread = r.unread && fact.Role != policy.Reviewer })
+		if fact.Role == policy.Reviewer {
+			s.amend(func(r *Round) { r.Opinion, r.unread = nil, false })
+		}
 	case Abandoned:
 		s.abandon(fact)
 	case Bounced:
@@ -123,6 +128,11 @@ func Apply(s State, fact event.Fact) State {
 		}
 	case FixStarted:
 		s.Fixes++
+		s.amend(func(r *Round) { r.closed = true })
+	case Waiver:
+		s.waive(fact)
+	case Attestation:
+		s.attest(fact)
 	case Releasing:
 		s.open(s.Round().Cycle, s.attempts()+1)
 	case Applied:
@@ -154,20 +164,36 @@ func (s *State) review(fact event.Fact) {
 				r.Matrix, r.Opinion = nil, nil
 				s.moves++
 			}
-		case Waiver:
-			r.Waivers = append(slices.Clip(r.Waivers), fact)
-		case Attestation:
-			r.Attestations, r.unread = append(slices.Clip(r.Attestations), fact), true
 		case Released:
 			r.Released = new(check.Receipt(fact))
 		case RollingBack:
-			r.RollingBack = true
+			r.RollingBack, r.closed = true, true
 		case RolledBack:
 			r.RolledBack = new(check.Receipt(fact))
 		}
 	})
-	if waiver, ok := fact.(Waiver); ok {
-		s.Waivers = append(slices.Clip(s.Waivers), waiver)
+}
+
+// waive vets again, as attest does: the run may have moved since the human spoke.
+func (s *State) waive(w Waiver) {
+	if s.VetHuman(w.Check) != nil {
+		return
+	}
+	if s.Waivers = append(slices.Clip(s.Waivers), w); !s.Round().closed {
+		s.amend(func(r *Round) { r.Waivers = s.Waivers })
+	}
+}
+
+func (s *State) attest(a Attestation) {
+	if s.VetHuman(a.Check) != nil {
+		return
+	}
+	c, _ := s.Frozen.Check(a.Check)
+	if a.Failed && c.Phase == brief.PreRelease {
+		s.refuted = append(slices.Clip(s.refuted), a)
+	}
+	if round := s.Round(); !round.closed && round.Phase() == c.Phase {
+		s.amend(func(r *Round) { r.Attestations, r.unread = append(slices.Clip(r.Attestations), a), true })
 	}
 }
 
@@ -179,7 +205,21 @@ func (s *State) amend(change func(*Round)) {
 }
 
 func (s *State) open(cycle, attempt int) {
-	s.Rounds = append(slices.Clip(s.Rounds), Round{Cycle: cycle, Attempt: attempt, Waivers: s.Waivers})
+	round := Round{Cycle: cycle, Attempt: attempt, Waivers: s.Waivers}
+	if attempt == 0 { // A fix that leaves the source as it was leaves its failures too.
+		round.Attestations = s.refuted
+	}
+	s.Rounds = append(slices.Clip(s.Rounds), round)
+}
+
+// beforeRelease returns the last round that judged the source of a cycle.
+func (s State) beforeRelease(cycle int) Round {
+	for _, r := range slices.Backward(s.Rounds) {
+		if r.Cycle == cycle && r.Attempt == 0 && r.Matrix != nil {
+			return r
+		}
+	}
+	return Round{}
 }
 
 // deliver ends a stage whose artifact has come.
@@ -198,7 +238,7 @@ func (s State) resume(r Resumed) State {
 	if s.Final(r.Terms) {
 		return s
 	}
-	if s.failure != nil && s.failure.Limit && r.Limits != s.Limits {
+	if s.relieved(r.Terms) {
 		s.failure = nil
 	}
 	round := s.Round()
@@ -206,15 +246,22 @@ func (s State) resume(r Resumed) State {
 	case s.authoring():
 	case round.Attempt > 0 && round.Released == nil && r.Release:
 		// The user has looked at the interrupted attempt, and asks for another.
-		pre := s.Rounds[slices.IndexFunc(s.Rounds, func(r Round) bool { return r.Cycle == round.Cycle })]
-		pre.Sealed = false
+		pre := s.beforeRelease(round.Cycle)
+		pre.Sealed, pre.Waivers = false, s.Waivers
 		s.Rounds = append(slices.Clip(s.Rounds), pre)
 	default:
 		blocked := s.Ended != nil && round.Matrix != nil && s.Playing == nil && Judge(s, round).Verdict == Unproven
 		s.amend(func(r *Round) { r.Sealed, r.recheck = false, r.recheck || blocked })
 	}
-	s.Terms, s.Ended, s.authorized = r.Terms, nil, s.authorized || r.Release && s.Frozen != nil
+	s.Terms, s.Ended, s.moves = r.Terms, nil, 0
+	s.authorized = s.authorized || r.Release && (s.Frozen != nil || s.Brief != nil)
 	return s
+}
+
+// relieved reports whether a role that met a limit may fare otherwise on these
+// terms. Another model has another window and price.
+func (s State) relieved(terms Terms) bool {
+	return s.failure != nil && s.failure.Limit && (terms.Limits != s.Limits || !maps.Equal(terms.Models, s.Models))
 }
 
 // Final reports whether the run has a result that resuming on these terms
@@ -223,7 +270,7 @@ func (s State) Final(terms Terms) bool {
 	if s.Ended == nil || s.Ended.Status == Blocked || s.Ended.Status == Cancelled {
 		return false
 	}
-	return s.failure == nil || !s.failure.Limit || terms.Limits == s.Limits
+	return !s.relieved(terms)
 }
 
 // sameStanding reports whether a reviewer of a has also seen all that is in b.
