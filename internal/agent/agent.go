@@ -176,6 +176,9 @@ func (p *Player) redact(turn model.Turn) Heard {
 
 // call answers one call, and reports whether it ended the role.
 func (p *Player) call(ctx context.Context, call model.Call) (bool, error) {
+	if err := ctx.Err(); err != nil {
+		return false, errors.Join(err, p.Thread.Record())
+	}
 	if excuse := p.excuse(call); excuse != "" {
 		p.note(Answered{Result: model.Result{Call: call.ID, Text: excuse, Failed: true}, Cut: true, Changed: p.Recovered != ""})
 		return false, nil

@@ -11,8 +11,8 @@ import (
 
 const (
 	bytesPerToken = 3
-	// A compaction recalls up to maxRecent lines of up to maxLine bytes.
-	maxRecent, maxLine = 300, 600
+	// A compaction recalls up to maxRecent steps of up to maxLine bytes.
+	maxRecent, maxLine = 200, 1000
 	maxTask            = 200 << 10 // beyond which a model attends poorly, whatever its window
 )
 
@@ -52,7 +52,7 @@ func (p *Player) fit(overflowed bool) error {
 			return &Stop{Limit: true, Reason: fmt.Sprintf(
 				"its instructions, tools and task alone take about %d tokens, too many for the %d of %s", p.conversation.Tokens(), p.window(), p.Endpoint.Name)}
 		}
-		if err := p.open(p.recall(p.window() * bytesPerToken / 8 >> (2 * p.compactions))); err != nil {
+		if err := p.open(p.recall()); err != nil {
 			return err
 		}
 		overflowed = false
@@ -67,17 +67,29 @@ func (p *Player) remember(label, what string) {
 	if len(p.recent) == 2*maxRecent {
 		p.recent = slices.Delete(p.recent, 0, maxRecent)
 	}
-	p.recent = append(p.recent, label+": "+text.Clip(what, maxLine)+"\n")
+	// The clip could leave half a secret, which nothing would know again.
+	p.recent = append(p.recent, label+text.Clip(p.Secrets.String(what), maxLine)+"\n")
 }
 
-func (p *Player) recall(room int) string {
-	if len(p.recent) == 0 {
-		return ""
+// recall returns the role's mail and its work so far. Results that the model has
+// yet to see get as much room as one result has, and the rest half of that.
+func (p *Player) recall() string {
+	var recalled string
+	room := p.window() * bytesPerToken / 6 >> (2 * p.compactions)
+	if p.letters != "" {
+		recalled = "\n# Messages for you\n\n" + text.Clip(p.letters, room/2)
+	}
+	if len(p.recent)+len(p.unread) == 0 {
+		return recalled
 	}
 	first := len(p.recent)
-	for ; first > max(len(p.recent)-maxRecent, 0) && len(p.recent[first-1]) <= room; first-- {
-		room -= len(p.recent[first-1])
+	for left := room / 2; first > max(len(p.recent)-maxRecent, 0) && len(p.recent[first-1]) <= left; first-- {
+		left -= len(p.recent[first-1])
 	}
-	return fmt.Sprintf("\n# Your work so far\n\nYou have taken %s, which no longer fit your context. Your edits stand. The last steps, shortened:\n\n%s\n\nGo on from there.\n",
-		text.Count(p.steps, "step"), text.Fence(strings.Join(p.recent[first:], "")))
+	steps := slices.Clone(p.recent[first:])
+	for _, result := range p.unread {
+		steps = append(steps, text.Clip(result, (room+maxLine)/len(p.unread))+"\n")
+	}
+	return recalled + fmt.Sprintf("\n# Your work so far\n\nYou have taken %s, which no longer fit your context. Your edits stand. The last steps, shortened:\n\n%s\n\nGo on from there.\n",
+		text.Count(p.steps, "step"), text.Fence(strings.Join(steps, "")))
 }

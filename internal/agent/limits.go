@@ -13,7 +13,8 @@ import (
 const diagnose = `
 [pawl: several actions in a row have failed, or only repeated an earlier result. Stop and diagnose: say what you expected, what happened, and which assumption was wrong. Then try something different. A few more like these will end your role.]`
 
-// A stint is a stretch of work that is renewed only if it shows progress.
+// A stint is a stretch of work that is renewed only if it shows progress. Its
+// clock starts anew on a resume.
 type stint struct {
 	number, steps int
 	began         time.Time
@@ -24,14 +25,8 @@ func (p *Player) stintOver() bool {
 	return p.stint.steps >= p.Limits.StintSteps || time.Since(p.stint.began) >= p.Limits.StintTime
 }
 
-func (p *Player) step() {
-	if p.stintOver() && p.stint.progress && p.stint.number < p.Limits.Stints {
-		p.stint = stint{number: p.stint.number + 1, began: time.Now()}
-	}
-	p.steps++
-	p.stint.steps++
-}
-
+// withinLimits says why the role cannot take another step, or renews its stint if
+// that is due.
 func (p *Player) withinLimits() error {
 	switch limits := p.Limits; {
 	case p.futile >= 2*limits.Failures:
@@ -45,6 +40,7 @@ func (p *Player) withinLimits() error {
 	case p.stint.number >= limits.Stints:
 		return &Stop{Reason: fmt.Sprintf("it used all %s, in %s", text.Count(limits.Stints, "stint"), text.Count(p.steps, "step")), Limit: true}
 	default:
+		p.note(Renewed{p.stint.number + 1})
 		return nil
 	}
 }

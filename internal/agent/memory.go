@@ -8,6 +8,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/model"
+	"pawl/internal/text"
 	"pawl/internal/tree"
 )
 
@@ -22,11 +23,15 @@ type memory struct {
 	mail         event.ID
 
 	steps, nudges, futile int
+	diagnosing            bool // the model has been told to, since its last action of use
 	stint                 stint
 	marks                 map[string]bool
 	results               map[tree.Hash]bool // of each call with its text, since the source last changed
 
-	recent      []string // the last steps in brief, for a compaction
+	// What a compaction recalls.
+	recent      []string // the last steps in brief
+	unread      []string // the results that the model has yet to see
+	letters     string   // all its mail
 	compactions int      // since the last turn
 }
 
@@ -58,7 +63,11 @@ func (p *Player) apply(fact event.Fact) {
 		p.conversation.Say(fact.Text)
 		if p.silent, p.mail = nil, max(p.mail, fact.Mail); fact.Nudge {
 			p.nudges++
+		} else {
+			p.letters = text.Clip(p.letters+fact.Text+"\n", maxTask)
 		}
+	case Renewed:
+		p.stint = stint{number: fact.Stint, began: time.Now()}
 	case Heard:
 		turn := model.Turn(fact)
 		p.conversation.Heard(turn)
@@ -66,8 +75,12 @@ func (p *Player) apply(fact event.Fact) {
 		if len(turn.Calls) > 0 {
 			p.silent, p.nudges = nil, 0
 		}
-		p.step()
-		p.remember("You said", turn.Text)
+		p.steps, p.stint.steps, p.diagnosing = p.steps+1, p.stint.steps+1, p.futile >= p.Limits.Failures
+		for _, result := range p.unread {
+			p.remember("", result)
+		}
+		p.unread = nil
+		p.remember("You said: ", turn.Text)
 	case Answered:
 		p.conversation.Answer(fact.Result)
 		p.weigh(p.pending[0], fact)
@@ -76,8 +89,11 @@ func (p *Player) apply(fact event.Fact) {
 }
 
 func (p *Player) weigh(call model.Call, a Answered) {
-	if p.futile++; !a.Futile {
-		p.futile = 0
+	switch {
+	case !a.Futile:
+		p.futile, p.diagnosing = 0, false
+	case p.futile < p.Limits.Failures, p.diagnosing: // One turn of many calls must not end a role unwarned.
+		p.futile++
 	}
 	if a.Changed {
 		clear(p.results)
@@ -87,8 +103,7 @@ func (p *Player) weigh(call model.Call, a Answered) {
 		p.marks[mark] = true
 	}
 	p.stint.progress = p.stint.progress || a.Changed || len(a.Marks) > 0
-	p.remember("You called "+call.Name, call.Args)
-	p.remember("Result", a.Text)
+	p.unread = append(p.unread, "You called "+call.Name+": "+text.Clip(p.Secrets.String(call.Args), maxLine/2)+"\nResult: "+a.Text)
 }
 
 func outcome(call model.Call, result string) tree.Hash {

@@ -36,6 +36,11 @@ type Answered struct {
 	Cut bool `json:"cut,omitempty"`
 }
 
+// Renewed starts a role's next stint.
+type Renewed struct {
+	Stint int `json:"stint"`
+}
+
 // Retried is a request that failed and will be sent again.
 type Retried model.Retry
 
@@ -52,6 +57,9 @@ func (Heard) Topic() event.Topic { return "fact/agent/heard" }
 func (Answered) Topic() event.Topic { return "fact/agent/answered" }
 
 // Topic implements event.Fact.
+func (Renewed) Topic() event.Topic { return "fact/agent/renewed" }
+
+// Topic implements event.Fact.
 func (Retried) Topic() event.Topic { return "fact/agent/retried" }
 
 // Transcript returns a reader of the facts that make up a transcript.
@@ -61,6 +69,7 @@ func Transcript() event.Reader {
 	event.Reads[Said](facts)
 	event.Reads[Heard](facts)
 	event.Reads[Answered](facts)
+	event.Reads[Renewed](facts)
 	event.Reads[Retried](facts)
 	return facts
 }

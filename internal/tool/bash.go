@@ -29,6 +29,9 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (Result, error) {
 	}
 	return k.act(ctx, func() (Result, error) {
 		exit, err := k.desk.Run(ctx, cmd)
+		if err != nil && exit.Took == 0 { // It never started.
+			return Result{}, err
+		}
 		return Result{Text: k.ending(output, exit), Marks: k.marks(args.Command, exit)}, err
 	})
 }
@@ -36,7 +39,7 @@ func (k *Kit) bash(ctx context.Context, args bashArgs) (Result, error) {
 func (k *Kit) timeout(args bashArgs) time.Duration {
 	switch limits := k.gate.Limits; {
 	case args.Timeout > 0:
-		return time.Duration(min(args.Timeout, limits.MaxCommandTimeout.Seconds()) * float64(time.Second))
+		return max(time.Duration(min(args.Timeout, limits.MaxCommandTimeout.Seconds())*float64(time.Second)), time.Millisecond)
 	case args.Background:
 		return limits.StintTime * time.Duration(limits.Stints)
 	default:

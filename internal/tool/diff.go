@@ -78,7 +78,7 @@ func (k *Kit) diff(_ context.Context, args diffArgs) (r Result, err error) {
 			k.shown[changes[0].Path] = true
 		}
 	}
-	r.Marks = []string{fmt.Sprint("diff ", changes[0].Path, " ", args.Offset)}
+	r.Marks = []string{fmt.Sprint("diff ", changes[0].Path, " ", args.Offset, " of ", len(changes))}
 	r.Text = strings.TrimSpace(r.Text + "\n" + k.Remaining())
 	return r, nil
 }

@@ -15,6 +15,7 @@ type job struct {
 	*gate.Job
 	command string
 	output  *gate.Output
+	began   time.Time
 }
 
 func (j *job) running() bool {
@@ -40,7 +41,7 @@ func (k *Kit) start(command string, cmd gate.Command, output *gate.Output) (Resu
 	if err != nil {
 		return Result{}, err
 	}
-	k.jobs = append(k.jobs, &job{started, command, output})
+	k.jobs = append(k.jobs, &job{started, command, output, time.Now()})
 	return Result{Text: fmt.Sprintf("Started job %d.", len(k.jobs))}, nil
 }
 
@@ -70,8 +71,8 @@ func (k *Kit) job(ctx context.Context, args jobArgs) (Result, error) {
 			case <-time.After(k.timeout(bashArgs{Timeout: args.Wait})):
 			}
 		}
-		if j.running() {
-			return Result{Text: k.shownOutput(j.output) + "[still running]"}, ctx.Err()
+		if j.running() { // With its age, a patient wait is no repeated result.
+			return Result{Text: k.shownOutput(j.output) + fmt.Sprintf("[still running after %v]", time.Since(j.began).Truncate(time.Second))}, ctx.Err()
 		}
 		return Result{Text: k.ending(j.output, j.Exit())}, ctx.Err()
 	})

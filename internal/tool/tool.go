@@ -10,12 +10,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tidwall/gjson"
 
 	"pawl/internal/model"
+	"pawl/internal/text"
 )
 
 // MaxResult is the length in bytes of the longest result.
@@ -66,16 +69,35 @@ func NewRaw[Args any](name, description string, run func(context.Context, model.
 	simplify(schema)
 	encoded, _ := json.Marshal(schema) // For has checked it.
 	return Tool{model.Tool{Name: name, Description: description, Schema: encoded}, func(ctx context.Context, call model.Call) (Result, error) {
-		var given map[string]json.RawMessage
-		if err := json.Unmarshal([]byte(call.Args), &given); err != nil {
+		if err := json.Unmarshal([]byte(call.Args), new(struct{})); err != nil {
 			return Refusef("%s Call %s again.", explain(err), name), nil
 		}
-		missing := slices.DeleteFunc(slices.Clone(schema.Required), func(key string) bool { return given[key] != nil && string(given[key]) != "null" })
-		if len(missing) > 0 {
-			return Refusef("Missing: %s. Call %s again with every required argument.", strings.Join(missing, ", "), name), nil
+		if lacks := missing(schema, "", gjson.Parse(call.Args)); len(lacks) > 0 {
+			return Refusef("Missing: %s. Call %s again with every required argument.", text.Line(strings.Join(lacks, ", "), 400), name), nil
 		}
 		return run(ctx, call)
 	}}
+}
+
+// missing names the required fields that value lacks, at any depth. Taken as
+// empty, a misnamed "new" would delete what it was meant to replace.
+func missing(s *jsonschema.Schema, at string, value gjson.Result) (lacks []string) {
+	if s.Items != nil && value.IsArray() {
+		for i, item := range value.Array() {
+			lacks = append(lacks, missing(s.Items, fmt.Sprintf("%s[%d]", at, i), item)...)
+		}
+	}
+	if !value.IsObject() && at != "" {
+		return lacks
+	}
+	for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
+		name, field := strings.TrimPrefix(at+"."+key, "."), value.Get(key)
+		if field.Type == gjson.Null && slices.Contains(s.Required, key) {
+			lacks = append(lacks, name)
+		}
+		lacks = append(lacks, missing(s.Properties[key], name, field)...)
+	}
+	return lacks
 }
 
 // simplify keeps to the part of JSON Schema that every provider takes.
