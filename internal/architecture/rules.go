@@ -32,7 +32,7 @@ var layers = []set{
 	6: "agent worker",
 	7: "delivery",
 	8: "engine rundir report report/digest dispatch packages fleet",
-	9: "view cli demo cockpit web mcp acp cmd/*",
+	9: "view cli demo cockpit web mcp acp githook claudehook forge cmd/*",
 }
 
 const (
