@@ -44,10 +44,10 @@ func (p *Player) open(recalled string) error {
 	return nil
 }
 
-// fit compacts a history that nears the end of its window: the task is given
-// again word for word, with the last steps in brief.
+// fit compacts a history that nears the end of its window, or cannot be sent as it
+// was: the task is given again word for word, with the last steps in brief.
 func (p *Player) fit(overflowed bool) error {
-	for overflowed || p.conversation.Tokens() > p.window()*4/5 {
+	for overflowed || p.altered || p.conversation.Tokens() > p.window()*4/5 {
 		if p.compactions >= 2 {
 			return &Stop{Limit: true, Reason: fmt.Sprintf(
 				"its instructions, tools and task alone take about %d tokens, too many for the %d of %s", p.conversation.Tokens(), p.window(), p.Endpoint.Name)}

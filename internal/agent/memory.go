@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +13,9 @@ import (
 	"pawl/internal/tree"
 )
 
+// marker starts what stands in the journal for a secret.
+const marker = "[redacted:"
+
 // A memory is the fold of a transcript.
 type memory struct {
 	conversation *model.Conversation
@@ -20,6 +24,7 @@ type memory struct {
 	replayed     bool         // the last turn came from the journal
 	begun        bool         // the first pending call had started an effect in an earlier process
 	void         bool         // the pending calls follow one that was cut off
+	altered      bool         // a turn came back without its secret, so the provider would not know it
 	mail         event.ID
 
 	steps, nudges, futile int
@@ -45,6 +50,9 @@ func (p *Player) replay() error {
 			return nil
 		}
 		p.apply(fact)
+		if turn, ok := fact.(Heard); ok && turn.Raw == nil {
+			p.altered = p.altered || strings.Contains(fmt.Sprint(turn.Text, turn.Thinking, turn.Calls), marker)
+		}
 		p.replayed = true
 		return nil
 	})
@@ -55,6 +63,7 @@ func (p *Player) apply(fact event.Fact) {
 	case Opened:
 		p.conversation = model.NewConversation(p.Endpoint, p.Client, fact.Opening)
 		p.conversation.Say(fact.Text)
+		p.altered = false
 		clear(p.results) // What it has forgotten, it may look up again.
 		if fact.Compacted > 0 {
 			p.compactions++
