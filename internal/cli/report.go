@@ -10,6 +10,7 @@ import (
 	"pawl/internal/gate"
 	"pawl/internal/report"
 	"pawl/internal/rundir"
+	"pawl/internal/secret"
 )
 
 func (a *app) reportCommand() *cobra.Command {
@@ -22,15 +23,17 @@ func (a *app) reportCommand() *cobra.Command {
 			"Markdown goes to stdout.",
 		Example: "  pawl report -o report.html\n  pawl report --markdown | gh pr create --body-file -",
 	}, func(_ context.Context, r *rundir.Record, _ []string) error {
-		content, err := a.renderReport(r, markdown)
-		switch {
-		case err != nil:
-		case file == "-" || file == "" && markdown:
+		secrets, err := a.engine.Secrets()
+		if err != nil {
+			return err
+		}
+		if file == "" && !markdown {
+			file, err = filepath.Join(r.Dir(), report.Name), report.Publish(r, secrets)
+		} else if content, failure := renderReport(r, secrets, markdown); failure != nil {
+			return failure
+		} else if file == "" || file == "-" {
 			return a.printReport(r, content)
-		case file == "":
-			file = filepath.Join(r.Dir(), report.Name)
-			err = gate.Publish(r.Dir(), func(dir gate.Folder) error { return dir.Put(report.Name, 0o600, content) })
-		default:
+		} else {
 			err = gate.Export(file, content)
 		}
 		if err != nil {
@@ -54,11 +57,7 @@ type reported struct {
 	Content string      `json:"content,omitempty"`
 }
 
-func (a *app) renderReport(record *rundir.Record, markdown bool) ([]byte, error) {
-	secrets, err := a.engine.Secrets()
-	if err != nil {
-		return nil, err
-	}
+func renderReport(record *rundir.Record, secrets *secret.Redactor, markdown bool) ([]byte, error) {
 	if !markdown {
 		return report.HTML(record, secrets)
 	}

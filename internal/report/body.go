@@ -38,7 +38,10 @@ func (r *Report) Body() g.Node {
 }
 
 func (r *Report) verdict() g.Node {
+	const caveats = 2 // that stand beside the grounds
 	title := digest.Title(r.Task)
+	wary := slices.DeleteFunc(slices.Clone(r.Gaps), func(p digest.Point) bool { return p.Tone != digest.Wary })
+	summary := slices.Concat(r.Grounds, wary[:min(len(wary), caveats)])
 	return h.Header(h.ID("verdict"), h.Class("card verdict "+string(r.Status.Tone)),
 		h.Div(h.Class("headline"),
 			h.P(h.Class("status"), h.Span(h.Class("seal"), h.Aria("hidden", "true"), g.Text(r.Status.Tone.Mark())), g.Text(r.Status.Words)),
@@ -47,8 +50,8 @@ func (r *Report) verdict() g.Node {
 		h.Div(h.Class("pad"),
 			h.H1(Text(title)),
 			g.If(title != r.Task, h.Details(h.ID("task"), h.Summary(g.Text("The whole task")), Quote(r.Task))),
-			when(r.Grounds, points(r.Grounds)),
-			when(r.Gaps, h.P(h.Class("caveat"), h.A(h.Href("#gaps"), g.Textf("%s waived, noted or not verified", text.Count(len(r.Gaps), "point"))))),
+			when(summary, points(summary)),
+			g.If(len(r.Gaps) > min(len(wary), caveats), h.P(h.Class("caveat"), h.A(h.Href("#gaps"), g.Textf("%s waived, noted or not verified", text.Count(len(r.Gaps), "point"))))),
 		),
 		h.Dl(h.Class("figures"), g.Map(r.figures(), func(f figure) g.Node { return h.Div(h.Dt(g.Text(f.name)), h.Dd(g.Text(f.value))) })),
 	)

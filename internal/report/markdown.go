@@ -22,7 +22,7 @@ const (
 func (r *Report) Markdown() []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "## %s\n\n**%s %s:** %s\n", prose(digest.Title(r.Task)), r.Status.Tone.Mark(), r.Status.Words, prose(r.Reason))
-	point := func(p digest.Point) string { return fmt.Sprintf("- %s %s", p.Tone.Mark(), prose(p.Words)) }
+	point := func(p digest.Point) string { return fmt.Sprintf("- %s %s", p.Tone.Mark(), prose(p.Words)) } // The mark keeps the words from opening a block.
 	part(&b, "", r.Grounds, point)
 	part(&b, "### Findings\n\n", r.Findings, findingItem)
 	part(&b, "### Criteria\n\n| | Must be true | Checks |\n|---|---|---|\n", r.Criteria, func(c digest.Criterion) string {

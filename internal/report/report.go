@@ -13,6 +13,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/report/digest"
 	"pawl/internal/rundir"
@@ -58,6 +59,15 @@ func HTML(record *rundir.Record, secrets *secret.Redactor) ([]byte, error) {
 	policy := h.Meta(g.Attr("http-equiv", "Content-Security-Policy"), h.Content(Policy))
 	err = Page(r.Status.Words+": "+digest.Title(r.Task), policy, h.Main(r.Body())).Render(&out)
 	return out.Bytes(), err
+}
+
+// Publish writes the report in the run's directory.
+func Publish(record *rundir.Record, secrets *secret.Redactor) error {
+	document, err := HTML(record, secrets)
+	if err != nil {
+		return err
+	}
+	return gate.Publish(record.Dir(), func(dir gate.Folder) error { return dir.Put(Name, 0o600, document) })
 }
 
 // Page returns a document in the report's style.

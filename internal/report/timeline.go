@@ -24,7 +24,7 @@ func (r *Report) timeline() g.Node {
 		bar := h.Div(h.Class(class), h.Style(fmt.Sprintf("margin-left:%.1f%%;width:%.1f%%", share(before), share(s.Took()))))
 		before += s.Took()
 		return h.Tr(
-			h.Th(g.Text(s.Name), g.If(s.Tone == digest.Bad, h.Span(h.Class("mark bad"), g.Text(" ✗")))),
+			h.Th(g.Text(s.Name), g.If(s.Tone != digest.Neutral, h.Span(h.Class("mark "+string(s.Tone)), g.Text(" "+s.Tone.Mark())))),
 			h.Td(h.Class("track"), bar), spending(s.Took(), s.Spending))
 	})
 	return h.Div(h.Class("card"),

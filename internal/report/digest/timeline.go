@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 // A Stage is a stretch of a run: one context of a role, or work of pawl's own.
 type Stage struct {
 	Name string
-	Tone Tone // Bad if it ended in a failure, Busy if it has not ended
+	Tone Tone // Busy until it ends, and Neutral if it judged nothing
 	// To is the time of its last fact so far.
 	From, To time.Time
 	agent.Spending
@@ -94,24 +95,29 @@ func (t *Timeline) Apply(e event.Event, fact event.Fact) {
 		now.To = e.At
 	}
 	t.state = delivery.Apply(t.state, fact)
-	if t.failed(fact) {
-		now.Tone = Bad
-	}
+	now.Tone = cmp.Or(t.outcome(fact), now.Tone)
 	t.advance(e.At, fact)
 }
 
-func (t *Timeline) failed(fact event.Fact) bool {
+// outcome returns how fact ends its stage, or nothing if it is no judgement.
+func (t *Timeline) outcome(fact event.Fact) Tone {
 	switch fact := fact.(type) {
 	case check.Matrix:
-		return len(fact.Defects) > 0
+		if len(fact.Defects) > 0 {
+			return Bad
+		}
+		if len(fact.Results) == 0 || slices.ContainsFunc(fact.Results, func(r check.Result) bool { return r.Status != check.Pass }) {
+			return Wary
+		}
+		return Good
 	case delivery.Opinion:
-		return delivery.Judge(t.state, t.state.Round()).Verdict == delivery.Fail
+		return standingOf(check.Status(delivery.Judge(t.state, t.state.Round()).Verdict)).Tone
 	case delivery.Released:
-		return fact.Code != 0
+		return Outcome(check.Receipt(fact)).Tone
 	case delivery.Abandoned:
-		return true
+		return Bad
 	default:
-		return false
+		return ""
 	}
 }
 

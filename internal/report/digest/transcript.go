@@ -20,6 +20,7 @@ type MomentKind string
 // The kinds of moment.
 const (
 	Briefed MomentKind = "briefed" // a context starts
+	Asked   MomentKind = "asked"   // a turn of a conversation
 	Told    MomentKind = "told"
 	Thought MomentKind = "thought"
 	Spoke   MomentKind = "spoke"

@@ -20,7 +20,7 @@ func (r *Run) grounds() (points []Point) {
 	if failed := r.checksThat(func(c Check) bool { return c.Now.Tone == Bad }); len(failed) > 0 {
 		points = append(points, pointf(Bad, "%s failed on source %s.", some(failed), review.Source.Short()))
 	} else if len(ran) > 0 {
-		points = append(points, pointf(Good, "pawl itself ran %s on source %s, and none failed.", text.Count(len(ran), "check"), review.Source.Short()))
+		points = append(points, pointf(Good, "pawl ran %s itself, and none failed.", text.Count(len(ran), "check")))
 	}
 	if turned := r.checksThat(func(c Check) bool { return c.Before.Tone == Bad && c.Now.Tone == Good }); len(turned) > 0 {
 		points = append(points, pointf(Good, "%s failed without the change, and passed with it.", some(turned)))
