@@ -29,7 +29,7 @@ var layers = []set{
 	3: "gate gate/internal/*",
 	4: "workspace model model/script bus grant ladder schedule history note skill browser service agent/prompts/surfaces",
 	5: "tool check",
-	6: "agent worker",
+	6: "agent worker mcpclient userhook",
 	7: "delivery",
 	8: "engine rundir report report/digest dispatch packages fleet",
 	9: "view cli demo cockpit web mcp acp githook claudehook forge cmd/*",
