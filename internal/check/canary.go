@@ -19,7 +19,7 @@ import (
 // assertions or forged the report.
 func (s *subject) mustBeAbleToFail(ctx context.Context) error {
 	unproven := slices.ContainsFunc(s.final.report.Tests, func(t runner.Test) bool { return !s.proven[t.ID] })
-	if !unproven || !slices.ContainsFunc(s.changes, func(c tree.Change) bool { return !s.inert(c.Path) }) {
+	if !unproven || !s.loadable() {
 		return nil
 	}
 	now, outcome, err := s.plant(ctx, Canary, nil, s.final)
@@ -81,8 +81,12 @@ func (s *subject) plant(ctx context.Context, name Tree, patch workspace.Patch, g
 	return t, t.canary.Judge(t.report, t.Code), nil
 }
 
-// inert reports whether a file is such as no test runner loads.
-func (s *subject) inert(p tree.Path) bool {
+// loadable reports whether a test runner could load any of the changed files.
+func (x *exam) loadable() bool {
+	return slices.ContainsFunc(x.changes, func(c tree.Change) bool { return !isInert(c.Path) })
+}
+
+func isInert(p tree.Path) bool {
 	housekeeping := slices.Contains([]string{"LICENSE", "LICENSE.txt", "AUTHORS", ".gitignore", ".editorconfig"}, p.Base())
 	return isProse(p) || housekeeping || p.Within(".github") && slices.Contains([]string{".yml", ".yaml"}, path.Ext(string(p)))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"pawl/internal/event"
@@ -30,6 +31,7 @@ type Checker struct {
 	gate      *gate.Gate
 	workspace *workspace.Workspace
 	thread    *journal.Thread
+	env       func() []string // of every check
 
 	trials  map[tree.Hash]*trial // by key, the latest of this process
 	earlier []Receipt            // all of the run's, in order
@@ -38,6 +40,7 @@ type Checker struct {
 // Open returns a checker that knows the receipts which thread already has.
 func Open(g *gate.Gate, w *workspace.Workspace, thread *journal.Thread) (*Checker, error) {
 	c := &Checker{gate: g, workspace: w, thread: thread, trials: map[tree.Hash]*trial{}}
+	c.env = sync.OnceValue(func() []string { return toolchain.Env(g.Environ, g.Grants.Values(policy.Env)) })
 	facts := event.Reader{}
 	event.Reads[Receipt](facts)
 	return c, thread.Journal().Replay(thread.Past(), facts, func(_ event.Event, fact event.Fact) error {
@@ -121,6 +124,11 @@ func (b *bench) try(ctx context.Context, name Tree, command string, patch worksp
 	return b.afresh(ctx, r, patch)
 }
 
+// knows reports whether a result with this key is probably at hand.
+func (c *Checker) knows(key tree.Hash) bool {
+	return slices.ContainsFunc(c.earlier, func(r Receipt) bool { return r.Key == key }) || c.gate.Recall(c.memoKey(key), memoAge) != nil
+}
+
 // afresh runs a command whatever is known.
 func (b *bench) afresh(ctx context.Context, r Receipt, patch workspace.Patch) (*trial, error) {
 	t, err := b.run(ctx, r, patch, nil)
@@ -129,6 +137,11 @@ func (b *bench) afresh(ctx context.Context, r Receipt, patch workspace.Patch) (*
 	}
 	if err := b.note(t); err != nil {
 		return nil, err
+	}
+	if r.Tree == Baseline && t.Took > briefRun {
+		if err := b.abandon(); err != nil {
+			return nil, err
+		}
 	}
 	if t.sound() && (r.Tree == Baseline || r.Tree == Final) { // Today's final source is tomorrow's baseline.
 		memo, _ := json.Marshal(memo{t.Receipt, t.report, t.output}) // keep has encoded all of it.
@@ -151,8 +164,7 @@ type memo struct {
 }
 
 func (c *Checker) memoKey(key tree.Hash) string {
-	env := toolchain.Env(c.gate.Environ, c.gate.Grants.Values(policy.Env))
-	return fmt.Sprintf("check %v %q %v %q", key, c.gate.Workspace, c.workspace.Surroundings(), env)
+	return fmt.Sprintf("check %v %q %v %q", key, c.gate.Workspace, c.workspace.Surroundings(), c.env())
 }
 
 func (c *Checker) recall(key tree.Hash) *trial {

@@ -91,7 +91,9 @@ func (s *subject) examine(ctx context.Context) (err error) {
 	}
 	r := s.receipt(Final, s.Run, nil)
 	remembered := s.recall(r.Key)
-	if s.final, err = s.afresh(ctx, r, nil); err != nil {
+	s.meanwhile = func() { s.prepare(ctx) }
+	s.final, err = s.afresh(ctx, r, nil)
+	if s.meanwhile = nil; err != nil {
 		return err
 	}
 	if remembered != nil && remembered.Tally.Failed > s.final.Tally.Failed && s.final.passes(s.KnownFailures) && !s.flaky(r.Key) {
@@ -99,7 +101,7 @@ func (s *subject) examine(ctx context.Context) (err error) {
 	}
 	s.result.Status, s.result.Actual, s.result.Receipts = Pass, s.final.String(), []Receipt{s.final.Receipt}
 	rules := []func(context.Context) error{s.mustPass}
-	if s.Check.Phase == brief.PreRelease && s.Required {
+	if s.guarded() {
 		rules = append(rules, s.mustKeepTests, s.mustBeAbleToFail)
 	}
 	for _, rule := range rules {
@@ -109,6 +111,9 @@ func (s *subject) examine(ctx context.Context) (err error) {
 	}
 	return nil
 }
+
+// guarded reports whether the rules against tampering bind the check.
+func (s *subject) guarded() bool { return s.Check.Phase == brief.PreRelease && s.Required }
 
 // on returns the check's result on a tree, and adds its receipt to the evidence.
 func (s *subject) on(ctx context.Context, name Tree, patch workspace.Patch) (*trial, error) {

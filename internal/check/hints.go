@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"sync"
 
 	"pawl/internal/runner"
 	"pawl/internal/tree"
@@ -14,35 +13,66 @@ import (
 // Bounds on the search for literals, which is only a hint.
 const (
 	maxHintFiles = 50
-	maxLiterals  = 2000
+	maxLiterals  = 100 // that are new in one file
 )
 
 // hintAtSpecialCases points at the marks of a special case for a test: values of
 // the tests that the change has brought into the source, and ways for the source
 // to tell that it is being tested.
 func (x *exam) hintAtSpecialCases(subjects []*subject) {
-	literals := sync.OnceValue(func() map[string]bool { return x.testLiterals(subjects) })
+	tests := x.telltales(subjects)
 	sources := slices.DeleteFunc(slices.Clone(x.changes), func(c tree.Change) bool {
-		return runner.Classify(c.Path) != runner.Source || isProse(c.Path) || !c.After.Exists()
+		return runner.Classify(c.Path) != runner.Source || isInert(c.Path) || !c.After.Exists()
 	})
 	for _, c := range sources[:min(len(sources), maxHintFiles)] {
 		before, _ := x.workspace.Content(c.Path, c.Before) // What has no snapshot gives no hint.
 		after, _ := x.workspace.Content(c.Path, c.After)
+		if slices.Contains(x.inline, c) {
+			if code, parted := runner.Graft(c.Path, after, nil); parted {
+				after = code
+			}
+		}
+		added := newLines(before, after)
 		old := func(word string) bool { return bytes.Contains(before, []byte(word)) }
-		if senses := slices.DeleteFunc(runner.Senses(after), old); len(senses) > 0 {
+		if senses := slices.DeleteFunc(runner.Senses(added), old); len(senses) > 0 {
 			x.hint("%s now uses %s. Does it behave otherwise when it is being tested?", c.Path, some(senses))
 		}
-		if code, parted := runner.Graft(c.Path, after, nil); parted {
-			after = code
-		}
-		if fresh := slices.DeleteFunc(runner.Literals(after), func(l string) bool { return !literals()[l] || old(l) }); len(fresh) > 0 {
+		fresh := runner.Literals(added)
+		fresh = slices.DeleteFunc(fresh[:min(len(fresh), maxLiterals)], func(l string) bool { return old(l) || !holdsLiteral(tests, l) })
+		if len(fresh) > 0 {
 			x.hint("%s now holds values that the tests hold too: %s. Is it solving the problem, or the tests?", c.Path, x.gate.Secrets.String(some(fresh)))
 		}
 	}
 }
 
-// testLiterals returns the literals of the changed tests, and of those that were red.
-func (x *exam) testLiterals(subjects []*subject) map[string]bool {
+// newLines returns the lines of after that before lacks.
+func newLines(before, after []byte) (added []byte) {
+	old := map[string]bool{}
+	for line := range bytes.Lines(before) {
+		old[string(line)] = true
+	}
+	for line := range bytes.Lines(after) {
+		if !old[string(line)] {
+			added = append(added, line...)
+		}
+	}
+	return added
+}
+
+func holdsLiteral(code []byte, literal string) bool {
+	if !bytes.Contains(code, []byte(literal)) {
+		return false
+	}
+	for line := range bytes.Lines(code) {
+		if bytes.Contains(line, []byte(literal)) && slices.Contains(runner.Literals(line), literal) {
+			return true
+		}
+	}
+	return false
+}
+
+// telltales returns the text of the changed tests, and of those that were red.
+func (x *exam) telltales(subjects []*subject) (code []byte) {
 	files, homes := slices.Clone(x.matrix.Tests), map[tree.Path]bool{}
 	for _, s := range subjects {
 		red := s.mended
@@ -56,20 +86,16 @@ func (x *exam) testLiterals(subjects []*subject) map[string]bool {
 	for _, home := range slices.Sorted(maps.Keys(homes)) {
 		files = append(files, x.testFiles(home)...)
 	}
-	literals := map[string]bool{}
 	root, err := os.OpenRoot(x.gate.Workspace)
 	if err != nil {
 		return nil
 	}
 	defer root.Close()
 	for _, file := range files[:min(len(files), maxHintFiles)] {
-		if info, err := root.Lstat(string(file)); err == nil && info.Mode().IsRegular() && info.Size() <= maxOutput {
-			content, _ := root.ReadFile(string(file))
-			found := runner.Literals(content)
-			for _, literal := range found[:min(len(found), maxLiterals)] {
-				literals[literal] = true
-			}
+		if info, err := root.Lstat(string(file)); err == nil && info.Mode().IsRegular() && info.Size()+int64(len(code)) <= maxOutput {
+			content, _ := root.ReadFile(string(file)) // What cannot be read gives no hint.
+			code = append(append(code, content...), '\n')
 		}
 	}
-	return literals
+	return code
 }

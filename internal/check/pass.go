@@ -130,7 +130,7 @@ func (s *subject) failure() Defect {
 	if len(final.Denied) > 0 {
 		d.Issue += fmt.Sprintf(" The closed network refused %s.", some(final.Denied))
 	}
-	hidden := slices.DeleteFunc(slices.Sorted(maps.Keys(s.hidden)), isLitter)
+	hidden := slices.DeleteFunc(slices.Sorted(maps.Keys(s.hidden())), isLitter)
 	if len(hidden) > 0 {
 		d.Issue += fmt.Sprintf(" Checks do not see what the run did to ignored files (%s).", some(hidden))
 	}

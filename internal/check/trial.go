@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"sync"
 	"time"
 
 	"pawl/internal/gate"
@@ -67,8 +68,11 @@ func (t *trial) sound() bool {
 type bench struct {
 	*Checker
 	setup  []string
-	hidden workspace.Patch
+	hidden func() workspace.Patch
 	ready  map[tree.Hash]*view
+	ahead  map[Tree]opening
+	// meanwhile, unless nil, is called as the next command starts.
+	meanwhile func()
 }
 
 // A view is a cage on one tree, with the runners' kit in it.
@@ -79,14 +83,14 @@ type view struct {
 }
 
 func (c *Checker) bench(setup []string) *bench {
-	return &bench{Checker: c, setup: setup, ready: map[tree.Hash]*view{}}
+	return &bench{Checker: c, setup: setup, hidden: sync.OnceValue(c.workspace.Hidden), ready: map[tree.Hash]*view{}, ahead: map[Tree]opening{}}
 }
 
 func (b *bench) close() (err error) {
 	for _, v := range b.ready {
 		err = errors.Join(err, v.close())
 	}
-	return err
+	return errors.Join(err, b.abandon())
 }
 
 func (v *view) close() error {
@@ -104,7 +108,7 @@ type planter func(fs.FS) (runner.Canary, bool)
 func (b *bench) run(ctx context.Context, r Receipt, patch workspace.Patch, plant planter) (_ *trial, err error) {
 	v := b.ready[r.Source]
 	if v == nil || plant != nil {
-		if v, err = b.open(ctx, r.Tree, patch); err != nil {
+		if v, err = b.take(ctx, r, patch); err != nil {
 			return nil, err
 		}
 		defer func() {
@@ -138,10 +142,7 @@ func (b *bench) run(ctx context.Context, r Receipt, patch workspace.Patch, plant
 }
 
 func (b *bench) open(ctx context.Context, name Tree, patch workspace.Patch) (*view, error) {
-	if b.hidden == nil {
-		b.hidden = b.workspace.Hidden()
-	}
-	cage, err := b.workspace.View(ctx, b.thread, b.hidden, patch)
+	cage, err := b.workspace.View(ctx, b.thread, b.hidden(), patch)
 	if err != nil {
 		return nil, err
 	}
@@ -176,6 +177,10 @@ func (b *bench) observe(ctx context.Context, v *view, r Receipt) (*trial, error)
 	r.Route = runner.Follow(r.Command, v.View().FS())
 	for i, program := range r.Programs {
 		r.Programs[i] = b.gate.Secrets.String(program)
+	}
+	if b.meanwhile != nil {
+		b.meanwhile()
+		b.meanwhile = nil
 	}
 	began := time.Now()
 	t, err := b.execute(ctx, v, r, r.Command, runner.Env(path.Join(inside, "pawl-kit"), path.Join(inside, reports), v.Env()))

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"pawl/internal/brief"
 	"pawl/internal/delivery"
+	"pawl/internal/engine"
 	"pawl/internal/event"
 	"pawl/internal/rundir"
 	"pawl/internal/tree"
@@ -48,10 +51,29 @@ func (a *app) verify() *cobra.Command {
 		if err != nil || !rerun {
 			return err
 		}
-		order.Base, order.Brief, order.Task = "", claimed.Brief, "Rerun the checks of "+string(claimed.Run)
-		return a.start(cmd.Context(), order, f.junit)
+		return a.rerun(cmd.Context(), order, claimed, f.junit)
 	}
 	return cmd
+}
+
+// rerun runs a receipt's checks. That of a verify is also compared with its base
+// again; any other run began from a tree that no revision need hold.
+func (a *app) rerun(ctx context.Context, order engine.Order, claimed rundir.Receipt, junit string) error {
+	if claimed.Brief == nil {
+		return event.Usagef("the receipt holds no checks to rerun")
+	}
+	plan := *claimed.Brief
+	order.Base, order.Brief, order.Task = "", &plan, "Rerun the checks of "+string(claimed.Run)
+	if claimed.Mode == delivery.Verify && len(claimed.Changed) > 0 {
+		if order.Base = claimed.Revision; !claimed.WasRed() {
+			plan.Change = brief.Refactor
+		}
+	}
+	err := a.start(ctx, order, junit)
+	if order.Base != "" && errors.As(err, new(*event.UsageError)) {
+		return event.Usagef("the receipt compares this tree with %s, and that cannot be done here (%v); fetch the whole history", order.Base, err)
+	}
+	return err
 }
 
 // An audit is what can be said of a receipt without running anything.

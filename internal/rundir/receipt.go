@@ -3,6 +3,8 @@ package rundir
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"io"
 	"io/fs"
 	"slices"
 
@@ -70,6 +72,9 @@ func ParseReceipt(name string, content []byte) (r Receipt, err error) {
 	if err := decoder.Decode(&r); err != nil {
 		return r, &event.UsageError{File: name, Cause: "this is no receipt of pawl: " + err.Error()}
 	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return r, &event.UsageError{File: name, Cause: "this is no receipt of pawl: something follows its end"}
+	}
 	if r.Format != receiptFormat {
 		return r, &event.UsageError{File: name, Cause: "this is no receipt in a format that this version of pawl knows"}
 	}
@@ -78,6 +83,13 @@ func ParseReceipt(name string, content []byte) (r Receipt, err error) {
 
 // Sealed reports whether the receipt still has the content that its digest names.
 func (r Receipt) Sealed() bool { return r.Digest == r.digest() }
+
+// WasRed reports whether the receipt shows a check to fail without the change.
+func (r Receipt) WasRed() bool {
+	return slices.ContainsFunc(r.Reviews, func(review delivery.Review) bool {
+		return slices.ContainsFunc(review.Verification, func(v delivery.Verification) bool { return v.Red != nil })
+	})
+}
 
 // Audit returns the evidence that dir lacks, and that which it holds altered.
 func (r Receipt) Audit(dir fs.FS) (absent, altered []string) {

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -107,12 +106,10 @@ func (g *garden) put(file tree.Path, code string) {
 // replace renames t's function, and gives its name to a test that must fail. It
 // does so only where that name can mean nothing else.
 func (g *garden) replace(language string, t Test, r Report, render func(spot) string) bool {
-	name, expr := function(t)
-	defined, definitions := definition(expr), 0
+	name, _ := function(t)
+	definitions := 0
 	for _, file := range g.files(t.File) {
-		if code := g.read(file); strings.Contains(code, name) {
-			definitions += len(defined.FindAllStringIndex(code, 2))
-		}
+		definitions += countDefinitions(g.read(file), name)
 	}
 	namesake := func(other Test) bool {
 		return other.File == t.File && other.Family() != t.ID && strings.HasSuffix(other.Family(), name)
@@ -123,15 +120,25 @@ func (g *garden) replace(language string, t Test, r Report, render func(spot) st
 	s, ok := g.findSpot(language, []Test{t}, "")
 	if ok {
 		s.name = name
-		rename := func(code string) string { return defined.ReplaceAllString(code, "${1}was_${2}") }
+		rename := func(code string) string {
+			for _, keyword := range keywords {
+				code = strings.Replace(code, keyword+name+"(", keyword+"was_"+name+"(", 1)
+			}
+			return code
+		}
 		g.put(s.file, rename(s.code[:s.at])+render(s)+rename(s.code[s.at:]))
 	}
 	return ok
 }
 
-// definition matches where the function whose name is expr is defined.
-func definition(expr string) *regexp.Regexp {
-	return regexp.MustCompile(`\b((?:func|def|fn) +)(` + expr + `\s*\()`)
+// keywords start the definition of a function.
+var keywords = []string{"func ", "def ", "fn "}
+
+func countDefinitions(code, name string) (n int) {
+	for _, keyword := range keywords {
+		n += strings.Count(code, keyword+name+"(")
+	}
+	return n
 }
 
 // pronounce turns bytes into a word.
@@ -184,9 +191,9 @@ func closeness(tests, p tree.Path) int {
 func (t template) render(s spot) string {
 	var probes strings.Builder
 	for _, assertion := range t.Assertions {
-		unused := func(expr string) bool { return !regexp.MustCompile(expr).MatchString(s.code) }
+		unused := func(p phrase) bool { return !p.matches(s.code) }
 		if !unused(assertion[0]) && !slices.ContainsFunc(assertion[2:], unused) {
-			probes.WriteString(strings.ReplaceAll(t.Probe, "{call}", assertion[1]))
+			probes.WriteString(strings.ReplaceAll(t.Probe, "{call}", assertion[1].text))
 		}
 	}
 	var test strings.Builder

@@ -3,6 +3,7 @@ package runner
 import (
 	_ "embed"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
@@ -63,7 +64,40 @@ type template struct {
 	StandIns    bool `toml:"stand_ins"`
 	// An assertion is a pattern that shows a file to use it, a call of it that
 	// must fail, and any further patterns that the file must match.
-	Assertions [][]string
+	Assertions [][]phrase
+}
+
+// A phrase is text that may also serve as a pattern for whole files.
+type phrase struct {
+	text  string
+	whole pattern
+	// needle is the longest text that every match holds, which is far quicker to miss.
+	needle func() string
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *phrase) UnmarshalText(text []byte) error {
+	expr := string(text)
+	*p = phrase{expr, lazy(expr), sync.OnceValue(func() (needle string) {
+		if parsed, err := syntax.Parse(expr, syntax.Perl); err == nil && parsed.Op == syntax.OpConcat {
+			for _, part := range parsed.Sub {
+				if part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(part.Rune) > len(needle) {
+					needle = string(part.Rune)
+				}
+			}
+		}
+		return needle
+	})}
+	return nil
+}
+
+func (p phrase) matches(code string) bool {
+	for line := range strings.Lines(code) { // Most are settled by one line.
+		if strings.Contains(line, p.needle()) {
+			return p.whole.matches(line) || p.whole.matches(code)
+		}
+	}
+	return strings.Contains(code, p.needle()) && p.whole.matches(code)
 }
 
 // runner returns the runner of that name, or nil.

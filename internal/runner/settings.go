@@ -113,8 +113,8 @@ func (t Test) Bound() bool { return strings.Contains(t.ID, "(doctest)") }
 
 // Defines reports whether code holds the function that is t, or that t is a part of.
 func Defines(code []byte, t Test) bool {
-	name, expr := function(Test{ID: t.Family(), File: t.File})
-	return name != "" && definition(expr).Match(code)
+	name, _ := function(Test{ID: t.Family(), File: t.File})
+	return name != "" && countDefinitions(string(code), name) > 0
 }
 
 // Senses returns the words with which code can tell that it is being tested.

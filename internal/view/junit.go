@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"encoding/xml"
 	"slices"
 
@@ -73,6 +74,10 @@ func JUnit(r *rundir.Record) ([]byte, error) {
 					t.Status = runner.ExpectedFailure
 				}
 				suite.add(t.ID, string(t.File), t.Status, t.Message)
+			}
+			if len(report.Tests) == 0 { // The command is all the test that there is.
+				status := map[check.Status]runner.Status{check.Pass: runner.Passed, check.Fail: runner.Failed}[result.Status]
+				suite.add(text.Line(c.Run, 200), "", status, cmp.Or(result.Blocker, result.Actual))
 			}
 			suites = append(suites, suite)
 		}
