@@ -31,7 +31,7 @@ var layers = []set{
 	5: "tool check",
 	6: "agent worker mcpclient userhook",
 	7: "delivery",
-	8: "engine rundir report report/digest dispatch packages fleet",
+	8: "engine rundir report report/digest dispatch packages fleet batch",
 	9: "view cli demo cockpit web mcp acp githook claudehook forge cmd/*",
 }
 
