@@ -108,6 +108,9 @@ func (c *Claim) take() error {
 
 // Claim takes over a run that no process holds. Its leases start afresh.
 func (j *Journal) Claim(run Run) (*Claim, error) {
+	if j.away(run.ID) {
+		return nil, ErrClaimed
+	}
 	c := &Claim{Run: run, journal: j}
 	if err := c.take(); err != nil {
 		return nil, err
@@ -128,8 +131,15 @@ func (j *Journal) Claim(run Run) (*Claim, error) {
 	return c, nil
 }
 
-// Claimed reports whether a live process holds the run.
-func (j *Journal) Claimed(run event.RunID) bool {
+// Claimed reports whether a live process holds the run, or it is a live Remote.
+func (j *Journal) Claimed(run event.RunID) bool { return j.locked(run) || j.away(run) }
+
+func (j *Journal) away(run event.RunID) bool {
+	remote, _ := j.Remote(run) // The caller's next read meets the same fault.
+	return remote.Live
+}
+
+func (j *Journal) locked(run event.RunID) bool {
 	lock := j.lock(run)
 	defer lock.Close()
 	free, err := lock.TryRLock()

@@ -26,7 +26,7 @@ func (c *Claim) Forget() error {
 	if err := c.journal.write(func(db database) error {
 		for _, sql := range []string{
 			"DELETE FROM deliveries WHERE mail IN (SELECT id " + doomed + ")", "DELETE " + doomed, "DELETE FROM holds WHERE run = ?",
-			"DELETE FROM leases WHERE run = ?", "DELETE FROM runs WHERE id = ?",
+			"DELETE FROM leases WHERE run = ?", "DELETE FROM shared WHERE run = ?", "DELETE FROM remotes WHERE run = ?", "DELETE FROM runs WHERE id = ?",
 		} {
 			if err := db.exec(sql, c.ID); err != nil {
 				return err

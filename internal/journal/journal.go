@@ -6,6 +6,9 @@
 // process, and an epoch, so that a displaced writer can record nothing. Every
 // page has a checksum: damage is an error, never a gap.
 //
+// A journal can pass its commits to a mirror, and can hold copies of runs that
+// other machines drive. Event IDs are local to a journal.
+//
 // Two more files lie beside it, and hold nothing that cannot be lost: the index
 // of words, and the latest narration. Neither is opened until it is needed.
 package journal
@@ -18,6 +21,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -44,28 +48,31 @@ type Journal struct {
 	queue    queue
 	words    words
 	narrator narrator
+	mirror   atomic.Pointer[Mirror]
 
 	mu sync.Mutex // guards db
 	db database
 }
 
 // Open opens the journal in dir, and creates or migrates it as needed.
-func Open(dir string) (*Journal, error) {
+func Open(dir string) (*Journal, error) { return openIn(dir, "FULL") }
+
+func openIn(dir, synchronous string) (*Journal, error) {
 	j := &Journal{dir: dir}
-	if err := j.open(); err != nil {
+	if err := j.open(synchronous); err != nil {
 		return nil, errors.Join(j.explain(err), j.Close())
 	}
 	return j, nil
 }
 
-func (j *Journal) open() (err error) {
+func (j *Journal) open(synchronous string) (err error) {
 	if err := os.MkdirAll(filepath.Join(j.dir, "locks"), 0o700); err != nil {
 		return err
 	}
 	if j.bells, err = openBells(j.dir); err != nil {
 		return err
 	}
-	if j.db, err = connect(j.path(), "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 16777216"); err != nil {
+	if j.db, err = connect(j.path(), "PRAGMA synchronous = "+synchronous+"; PRAGMA journal_size_limit = 16777216"); err != nil {
 		return err
 	}
 	if err := j.migrate(); err != nil {

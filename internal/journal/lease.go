@@ -45,7 +45,7 @@ func (c *Claim) lease(db database, path string) error {
 	for _, l := range leases {
 		switch {
 		case l.Holder == c.ID:
-		case !c.journal.Claimed(l.Holder):
+		case !c.journal.locked(l.Holder):
 			if err := db.exec("DELETE FROM leases WHERE run = ?", l.Holder); err != nil {
 				return err
 			}
@@ -62,7 +62,7 @@ func (j *Journal) Leases() (live []Lease, err error) {
 	defer j.mu.Unlock()
 	leases, err := allLeases(j.db)
 	for _, l := range leases {
-		if j.Claimed(l.Holder) {
+		if j.locked(l.Holder) {
 			live = append(live, l)
 		}
 	}

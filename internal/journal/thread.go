@@ -114,6 +114,9 @@ func (t *Thread) commit(staged []event.Event, messages []event.Message) (first S
 		}
 		return nil
 	})
+	if t.err == nil {
+		t.err = t.journal.reflect(t.run, events)
+	}
 	if t.err != nil || len(events) == 0 {
 		return first, t.err
 	}
@@ -134,10 +137,13 @@ func insert(db database, cause event.ID, events []event.Event) error {
 	return nil
 }
 
-func (d database) append(e *event.Event, key string) error {
+func (d database) append(e *event.Event, key string) error { return d.put(e, 0, key) }
+
+// put stores e under id, or under the next ID if that is zero.
+func (d database) put(e *event.Event, id event.ID, key string) error {
 	lane := laneOf(e.Topic)
-	if err := d.exec("INSERT INTO events (topic, sender, at, cause, run, lane, key, payload) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-		string(e.Topic), e.Sender, e.At.UnixMicro(), e.Cause, e.Correlation, lane, key, jsonText(e.Payload)); err != nil {
+	if err := d.exec("INSERT INTO events (id, topic, sender, at, cause, run, lane, key, payload) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?)",
+		id, string(e.Topic), e.Sender, e.At.UnixMicro(), e.Cause, e.Correlation, lane, key, jsonText(e.Payload)); err != nil {
 		return err
 	}
 	e.ID = event.ID(d.conn.LastInsertRowID())
