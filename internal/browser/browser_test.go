@@ -22,7 +22,7 @@ import (
 	"pawl/internal/browser"
 	"pawl/internal/event"
 	"pawl/internal/gate"
-	. "pawl/internal/journal/journaltest"
+	"pawl/internal/journal/journaltest"
 	"pawl/internal/policy"
 	"pawl/internal/testkit"
 )
@@ -62,7 +62,7 @@ func serve(t *testing.T, pages map[string]http.HandlerFunc) (string, policy.Gran
 	}
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
-	return server.URL, policy.Grants{{Kind: policy.Port, Value: Must(url.Parse(server.URL)).Port()}}
+	return server.URL, policy.Grants{{Kind: policy.Port, Value: journaltest.Must(url.Parse(server.URL)).Port()}}
 }
 
 func html(page string) http.HandlerFunc {
@@ -81,7 +81,7 @@ func TestAPageIsUsedAsAPersonWould(t *testing.T) {
 				},
 			})
 			cage := testkit.NewBench(t, nil, func(a *gate.Authority) { a.Backend, a.Grants = backend, grants }).Cage(t)
-			report := Must(browser.Check(t.Context(), cage, brief.Check{URL: address, Browse: steps(`see|h1|Your order
+			report := journaltest.Must(browser.Check(t.Context(), cage, brief.Check{URL: address, Browse: steps(`see|h1|Your order
 				absent||Hidden
 				absent||Faded
 				absent||URLSearchParams
@@ -110,7 +110,7 @@ func TestAPageIsUsedAsAPersonWould(t *testing.T) {
 			}
 			var shots []string
 			for _, shot := range report.Screenshots {
-				image := Must(png.Decode(bytes.NewReader(shot.Data)))
+				image := journaltest.Must(png.Decode(bytes.NewReader(shot.Data)))
 				size := image.Bounds().Size()
 				r, g, b, _ := image.At(size.X-1, size.Y-1).RGBA()
 				shots = append(shots, fmt.Sprint(shot.Name, " ", size.X, size.Y > 900, r>>8, g>>8, b>>8))
@@ -144,7 +144,7 @@ func TestABrokenPageFails(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			cage := testkit.NewBench(t, map[string]string{"a b.html": c.page}, func(*gate.Authority) {}).Cage(t)
-			report := Must(browser.Browse(t.Context(), cage, browser.Visit{Steps: steps("goto||a b.html\n" + c.steps), Patience: 2 * time.Second}))
+			report := journaltest.Must(browser.Browse(t.Context(), cage, browser.Visit{Steps: steps("goto||a b.html\n" + c.steps), Patience: 2 * time.Second}))
 			if !strings.Contains(report.Failure, c.want) || !strings.Contains(report.Log, "FAIL") || (len(report.Screenshots) == 0) != c.hangs {
 				t.Errorf("want %q; got %d screenshots and\n%s", c.want, len(report.Screenshots), report.Log)
 			}
@@ -161,7 +161,7 @@ func TestAReportIsRedactedAndBounded(t *testing.T) {
 		<script>onload = () => { for (let i = 0; i < 500; i++) console.error('x'.repeat(490) + document.title); throw document.title }</script>`,
 	}, func(*gate.Authority) {})
 	bench.Gate().Secrets.Add(secret)
-	report := Must(browser.Check(t.Context(), bench.Cage(t), brief.Check{URL: "a.html"}))
+	report := journaltest.Must(browser.Check(t.Context(), bench.Cage(t), brief.Check{URL: "a.html"}))
 	all := fmt.Sprint(report.Log, report.Text, report.Failure, report.Console)
 	if strings.Contains(all, secret[:7]) || len(report.Log) > 60_000 || !strings.Contains(report.Failure, "threw [redacted") {
 		t.Errorf("the report of %d bytes is %.2000s", len(all), all)
@@ -172,7 +172,7 @@ func TestAReportIsRedactedAndBounded(t *testing.T) {
 		}
 	}
 	for i, want := range []string{"1280×2000", "390×2000"} {
-		if size := Must(png.DecodeConfig(bytes.NewReader(report.Screenshots[i].Data))); fmt.Sprint(size.Width, "×", size.Height) != want {
+		if size := journaltest.Must(png.DecodeConfig(bytes.NewReader(report.Screenshots[i].Data))); fmt.Sprint(size.Width, "×", size.Height) != want {
 			t.Errorf("a screenshot is %d×%d, want %s", size.Width, size.Height, want)
 		}
 	}
@@ -195,9 +195,9 @@ func TestWithoutAWorkingBrowserACheckIsBlocked(t *testing.T) {
 	for want, script := range map[string]string{"not found on PATH": "", "no libnss3": "#!/bin/sh\necho no libnss3 >&2; exit 127"} {
 		bench := testkit.NewBench(t, nil, func(a *gate.Authority) {
 			bin := filepath.Join(a.Places.Home, "bin")
-			Check(t, errors.Join(os.Mkdir(bin, 0o755), os.Symlink(Must(exec.LookPath("bash")), filepath.Join(bin, "bash"))))
+			journaltest.Check(t, errors.Join(os.Mkdir(bin, 0o755), os.Symlink(journaltest.Must(exec.LookPath("bash")), filepath.Join(bin, "bash"))))
 			if script != "" {
-				Check(t, os.WriteFile(filepath.Join(bin, "chromium"), []byte(script), 0o755))
+				journaltest.Check(t, os.WriteFile(filepath.Join(bin, "chromium"), []byte(script), 0o755))
 			}
 			a.Environ, a.Grants = append(a.Environ, "PATH="+bin), policy.Grants{{Kind: policy.Read, Value: bin}}
 		})
@@ -212,7 +212,7 @@ func BenchmarkCheck(b *testing.B) {
 	testkit.Need(b, "chromium")
 	cage := testkit.NewBench(b, map[string]string{"a.html": "<p>Hi"}, func(*gate.Authority) {}).Cage(b)
 	for b.Loop() {
-		if report := Must(browser.Check(b.Context(), cage, brief.Check{URL: "a.html", Browse: steps("see||Hi")})); report.Failure != "" {
+		if report := journaltest.Must(browser.Check(b.Context(), cage, brief.Check{URL: "a.html", Browse: steps("see||Hi")})); report.Failure != "" {
 			b.Fatal(report.Log)
 		}
 	}

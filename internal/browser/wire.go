@@ -64,7 +64,7 @@ func newWire(socket io.ReadWriteCloser) *wire {
 
 func (w *wire) hangUp() {
 	w.socket.Close()
-	for range w.incoming { //nolint:revive // It lets the reader end.
+	for range w.incoming { // It lets the reader end.
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 	"pawl/internal/brief"
 	"pawl/internal/browser"
 	"pawl/internal/gate"
-	. "pawl/internal/journal/journaltest"
+	"pawl/internal/journal/journaltest"
 	"pawl/internal/policy"
 	"pawl/internal/service"
 	"pawl/internal/testkit"
@@ -39,20 +39,20 @@ func TestMain(m *testing.M) {
 
 func newBench(t *testing.T, backend string, files map[string]string) testkit.Bench {
 	return testkit.NewBench(t, files, func(a *gate.Authority) {
-		a.Backend, a.Grants = backend, policy.Grants{{Kind: policy.Read, Value: Must(os.Executable())}}
+		a.Backend, a.Grants = backend, policy.Grants{{Kind: policy.Read, Value: journaltest.Must(os.Executable())}}
 	})
 }
 
 func app() (s brief.Service, address string) {
-	listener := Must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := journaltest.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	address = fmt.Sprint("localhost:", listener.Addr().(*net.TCPAddr).Port)
-	return brief.Service{Name: "app", Start: Must(os.Executable()) + " serve " + address, Ready: "http://" + address + "/up"}, address
+	return brief.Service{Name: "app", Start: journaltest.Must(os.Executable()) + " serve " + address, Ready: "http://" + address + "/up"}, address
 }
 
 func run(t *testing.T, cage *gate.Cage, script string) string {
 	var output bytes.Buffer
-	Must(cage.Run(t.Context(), gate.Command{Argv: gate.Bash(script), Stdout: &output}))
+	journaltest.Must(cage.Run(t.Context(), gate.Command{Argv: gate.Bash(script), Stdout: &output}))
 	return strings.Join(strings.Fields(output.String()), " ")
 }
 
@@ -65,9 +65,9 @@ func TestServicesStartInOrderAndAreTornDown(t *testing.T) {
 			web, address := app()
 			web.Start, web.Teardown = "test -e db && exec "+web.Start, "echo app >>order; echo oops; exit 3"
 			daemon := brief.Service{Name: "db", Start: "(touch db; sleep 1000) &", Ready: "test -e db", Teardown: "echo db >>order"}
-			group := Must(service.Start(t.Context(), cage, service.Plan{Services: []brief.Service{daemon, web}, Source: bench.Baseline.Source}))
+			group := journaltest.Must(service.Start(t.Context(), cage, service.Plan{Services: []brief.Service{daemon, web}, Source: bench.Baseline.Source}))
 			page := run(t, cage, `exec 3<>/dev/tcp/`+strings.Replace(address, ":", "/", 1)+`; printf 'GET / HTTP/1.0\r\n\r\n' >&3; tail -1 <&3`)
-			processes := Must(group.Stop(t.Context()))
+			processes := journaltest.Must(group.Stop(t.Context()))
 			if group.Failure() != "" || page != "from the source" || len(processes) != 2 {
 				t.Fatalf("%q; the page is %q; the processes are %v", group.Failure(), page, processes)
 			}
@@ -97,8 +97,8 @@ func TestAServiceThatDoesNotComeUp(t *testing.T) {
 			t.Parallel()
 			cage := newBench(t, "namespaces", nil).Cage(t)
 			s.Name = "app"
-			group := Must(service.Start(t.Context(), cage, service.Plan{Services: []brief.Service{s, {Name: "next"}}, Patience: time.Second}))
-			failure, processes := group.Failure(), Must(group.Stop(t.Context()))
+			group := journaltest.Must(service.Start(t.Context(), cage, service.Plan{Services: []brief.Service{s, {Name: "next"}}, Patience: time.Second}))
+			failure, processes := group.Failure(), journaltest.Must(group.Stop(t.Context()))
 			if !strings.HasPrefix(failure, "the service app "+want) || len(processes) != 1 || s.Ready != "true" && bytes.Count(processes[0].Output, []byte("why")) != 1 {
 				t.Errorf("got %q and %v, with\n%s", failure, processes, processes[0].Output)
 			}
@@ -111,14 +111,14 @@ func TestAServiceThatDoesNotComeUp(t *testing.T) {
 
 func TestAServiceThatDiesInUse(t *testing.T) {
 	cage := newBench(t, "", nil).Cage(t)
-	group := Must(service.Start(t.Context(), cage, service.Plan{Services: []brief.Service{
+	group := journaltest.Must(service.Start(t.Context(), cage, service.Plan{Services: []brief.Service{
 		{Name: "app", Start: "mkfifo in; read <in; exit 9", Ready: "test -p in"},
 	}}))
 	run(t, cage, "echo >in")
 	for deadline := time.Now().Add(time.Minute); group.Failure() == "" && time.Now().Before(deadline); {
 		run(t, cage, ":")
 	}
-	if Must(group.Stop(t.Context())); group.Failure() != "the service app exited with status 9 while in use" {
+	if journaltest.Must(group.Stop(t.Context())); group.Failure() != "the service app exited with status 9 while in use" {
 		t.Errorf("got %q", group.Failure())
 	}
 }
@@ -132,15 +132,15 @@ func TestExclusiveResourcesAreTakenInTurn(t *testing.T) {
 		t.Run(backend, func(t *testing.T) {
 			t.Parallel()
 			bench, plan := newBench(t, backend, nil), service.Plan{Services: []brief.Service{s}}
-			first, cage := Must(service.Start(t.Context(), bench.Cage(t), plan)), bench.Cage(t)
+			first, cage := journaltest.Must(service.Start(t.Context(), bench.Cage(t), plan)), bench.Cage(t)
 			ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 			defer cancel()
 			if _, err := service.Start(ctx, cage, plan); !errors.Is(err, context.DeadlineExceeded) {
 				t.Fatalf("while the first has its turn, the second gets %v", err)
 			}
-			Must(first.Stop(t.Context()))
-			second := Must(service.Start(t.Context(), cage, plan))
-			if Must(second.Stop(t.Context())); first.Failure()+second.Failure() != "" {
+			journaltest.Must(first.Stop(t.Context()))
+			second := journaltest.Must(service.Start(t.Context(), cage, plan))
+			if journaltest.Must(second.Stop(t.Context())); first.Failure()+second.Failure() != "" {
 				t.Errorf("they failed: %q, %q", first.Failure(), second.Failure())
 			}
 		})
@@ -154,9 +154,9 @@ func TestABrowserUsesAServiceInTheSameCage(t *testing.T) {
 		"index.html": `<p></p><script>fetch('total').then(r => r.text()).then(t => document.querySelector('p').innerText = t)</script>`, "total": "3.00",
 	}).Cage(t)
 	web, address := app()
-	group := Must(service.Start(t.Context(), cage, service.Plan{Services: []brief.Service{web}}))
-	report := Must(browser.Check(t.Context(), cage, brief.Check{URL: "http://" + address, Browse: []brief.Step{{Do: brief.See, Target: "p", Value: "3.00"}}}))
-	if Must(group.Stop(t.Context())); report.Failure+group.Failure() != "" || len(report.Network) > 0 {
+	group := journaltest.Must(service.Start(t.Context(), cage, service.Plan{Services: []brief.Service{web}}))
+	report := journaltest.Must(browser.Check(t.Context(), cage, brief.Check{URL: "http://" + address, Browse: []brief.Step{{Do: brief.See, Target: "p", Value: "3.00"}}}))
+	if journaltest.Must(group.Stop(t.Context())); report.Failure+group.Failure() != "" || len(report.Network) > 0 {
 		t.Errorf("%s\n%s", group.Failure(), report.Log)
 	}
 }
