@@ -26,15 +26,12 @@ type agentTable struct {
 }
 
 func (l *layer) agents(tables map[string]agentTable) {
-	const letters = "abcdefghijklmnopqrstuvwxyz"
 	l.settings.Agents = map[string]Agent{}
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		at, t := tomlfile.Key("agents").Field(name), tables[name]
-		if name == "" || len(name) > 40 || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789-_") != "" {
-			l.Addf(at, "an agent's name is up to 40 lower-case letters, digits, '-' and '_', starting with a letter")
-		}
+		l.agentName(at, name)
 		if l.sets(at.Field("model"), t.Model) {
-			l.check(at.Field("model"), validateModelName(t.Model))
+			l.player(at.Field("model"), t.Model)
 		}
 		if !l.sets(at.Field("workspace"), t.Workspace) {
 			l.Addf(at, "needs a workspace")
@@ -42,5 +39,12 @@ func (l *layer) agents(tables map[string]agentTable) {
 		}
 		l.sets(at.Field("instructions"), t.Instructions)
 		l.settings.Agents[name] = Agent{t.Model, l.path(at.Field("workspace"), t.Workspace), t.Instructions, l.grants(at.Field("request"), t.Request, "")}
+	}
+}
+
+func (l *layer) agentName(at tomlfile.Key, name string) {
+	const letters = "abcdefghijklmnopqrstuvwxyz"
+	if name == "" || len(name) > 40 || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789-_") != "" {
+		l.Addf(at, "an agent's name is up to 40 lower-case letters, digits, '-' and '_', starting with a letter")
 	}
 }

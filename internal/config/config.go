@@ -16,7 +16,7 @@ import (
 // Settings are the defaults, with the user's file and then the project's laid
 // over them.
 type Settings struct {
-	// Model is PROVIDER/ID, or empty to let the keys in the environment choose.
+	// Model is PROVIDER/ID or an outside agent, or empty to let the keys in the environment choose.
 	Model string
 	// Roles holds the models of the roles that do not use Model.
 	Roles  map[policy.Role]string
@@ -36,7 +36,9 @@ type Settings struct {
 	// Masks are absolute paths to hide, beside those that always are.
 	Masks  []string
 	Agents map[string]Agent
+	Hooks  []Hook
 
+	outside map[string]outsideTable
 	origins map[tomlfile.Key][]Origin
 }
 

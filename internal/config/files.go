@@ -26,14 +26,14 @@ type check struct {
 
 func (f bothFiles) apply(l *layer) {
 	if l.sets("model", f.Model) {
-		l.check("model", validateModelName(f.Model))
+		l.player("model", f.Model)
 		l.settings.Model = f.Model
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.Roles)) {
 		key := tomlfile.Key("roles").Field(name)
 		role, err := policy.ParseRole(name)
 		l.check(key, err)
-		l.check(key, validateModelName(f.Roles[name]))
+		l.player(key, f.Roles[name])
 		l.sets(key, f.Roles[name])
 		l.settings.Roles[role] = f.Roles[name]
 	}
@@ -50,14 +50,16 @@ func (f bothFiles) apply(l *layer) {
 // userFile is config.toml.
 type userFile struct {
 	bothFiles
-	Limits    limits                `toml:"limits"`
-	Allow     []string              `toml:"allow"`
-	Providers map[string]Provider   `toml:"providers"`
-	Models    map[string]Model      `toml:"models"`
-	RunsDir   string                `toml:"runs_dir"`
-	Cage      string                `toml:"cage"`
-	Masks     []string              `toml:"masks"`
-	Agents    map[string]agentTable `toml:"agents"`
+	Limits    limits                  `toml:"limits"`
+	Allow     []string                `toml:"allow"`
+	Providers map[string]Provider     `toml:"providers"`
+	Models    map[string]Model        `toml:"models"`
+	RunsDir   string                  `toml:"runs_dir"`
+	Cage      string                  `toml:"cage"`
+	Masks     []string                `toml:"masks"`
+	Agents    map[string]agentTable   `toml:"agents"`
+	Outside   map[string]outsideTable `toml:"outside"`
+	Hooks     []hookTable             `toml:"hooks"`
 }
 
 func (*userFile) refusals() tomlfile.Refusals {
@@ -65,11 +67,13 @@ func (*userFile) refusals() tomlfile.Refusals {
 }
 
 func (f *userFile) apply(l *layer) {
+	l.outside(f.Outside)
 	f.bothFiles.apply(l)
 	l.limits(f.Limits)
 	l.providers(f.Providers)
 	l.models(f.Models)
 	l.agents(f.Agents)
+	l.hooks(f.Hooks)
 
 	// These hold in every workspace, so a relative path has nothing to be relative to.
 	s := l.settings
@@ -80,8 +84,9 @@ func (f *userFile) apply(l *layer) {
 	}
 	for i, mask := range bounded(l, "masks", f.Masks) {
 		key := tomlfile.Key("masks").Index(i)
-		s.Masks = append(s.Masks, l.path(key, mask))
-		l.adds("masks", key, s.Masks[i])
+		path := l.path(key, mask)
+		s.Masks = append(s.Masks, path)
+		l.adds("masks", key, path)
 	}
 	if f.Cage != "" && l.sets("cage", f.Cage) && f.Cage != "auto" {
 		l.oneOf("cage", f.Cage, "auto", "namespaces", "landlock")
@@ -109,6 +114,8 @@ func (*projectFile) refusals() tomlfile.Refusals {
 		"runs_dir":  "a project cannot choose where pawl writes" + moveIt,
 		"cage":      "a project cannot choose its cage" + moveIt,
 		"agents":    "a project cannot set up an agent" + moveIt,
+		"outside":   "a project cannot set up an outside agent" + moveIt,
+		"hooks":     "a project cannot set hooks" + moveIt,
 		"masks":     "a project cannot choose what is hidden" + moveIt,
 	}
 }

@@ -29,6 +29,10 @@ const (
 	Publish   GrantKind = "publish"   // a filter of topics to send on
 	Subscribe GrantKind = "subscribe" // a filter of topics to receive, and to find in history
 	Stage     GrantKind = "stage"     // none; only a package can hold it, to add to every agent's context
+
+	// Only an MCP server can hold these.
+	Serve GrantKind = "serve" // its command or its URL, as the human approves it
+	Tools GrantKind = "tools" // the hash of a list of tools that is not its first
 )
 
 // Registries is the Net value for the package registries that the user's

@@ -1,0 +1,121 @@
+package gate
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+
+	"pawl/internal/gate/internal/cage"
+	"pawl/internal/journal"
+	"pawl/internal/policy"
+)
+
+// An Annex is the cage of a program that serves a run and is no role: an outside
+// agent, an MCP server or a hook. It has none of the run's grants, and it cannot
+// write in the workspace, so the camera need not watch it.
+type Annex struct {
+	Grants policy.Grants
+	// Blind hides the workspace. Otherwise only Secret is hidden of it.
+	Blind  bool
+	Secret []string
+}
+
+// Annex opens the cage of a. Its Dir is an empty folder that no other cage sees.
+func (g *Gate) Annex(ctx context.Context, thread *journal.Thread, a Annex) (*Cage, error) {
+	own := g.Authority
+	own.Workspace = filepath.Join(scratch(g.Places, g.Run), "a"+strconv.FormatInt(cages.Add(1), 10))
+	if err := os.MkdirAll(own.Workspace, 0o700); err != nil {
+		return nil, err
+	}
+	own.Workspace = resolve(own.Workspace)
+	own.Grants = slices.DeleteFunc(slices.Clone(a.Grants), func(grant policy.Grant) bool {
+		path := resolve(grant.Value)
+		return grant.Kind == policy.Write && (Within(path, g.Workspace) || Within(g.Workspace, path))
+	})
+	child := &Gate{Authority: own, Secrets: g.Secrets, pool: g.pool, goCache: g.goCache, registries: g.registries}
+	child.common = sync.OnceValue(func() cage.Spec {
+		s := child.commonSpec()
+		if !a.Blind {
+			s.Reveal = append(s.Reveal, g.Workspace)
+		}
+		return s
+	})
+	if a.Blind {
+		return child.Cage(ctx, thread, Fence{Secret: []string{g.Workspace}})
+	}
+	return child.Cage(ctx, thread, Fence{Secret: a.Secret})
+}
+
+// In returns the arguments that run argv in the folder dir.
+func In(dir string, argv ...string) []string {
+	return append(Bash(`cd -- "$0" && exec "$@"`), append([]string{dir}, argv...)...)
+}
+
+// Duplex returns the arguments that run argv for Converse, with its output on
+// the socket of its input. What it prints on stderr goes to the command's Stdout.
+func Duplex(argv ...string) []string {
+	return append(Bash(`exec "$0" "$@" >&0`), argv...)
+}
+
+// Feed returns a Stdin that holds content and then ends. The caller closes it.
+func Feed(content []byte) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err == nil {
+		go func() {
+			defer w.Close()
+			_, _ = w.Write(content) // A program need not read it.
+		}()
+	}
+	return r, err
+}
+
+// Installed reports whether the PATH in environ holds a program.
+func Installed(environ []string, program string) bool {
+	if filepath.IsAbs(program) {
+		environ, program = []string{"PATH=" + filepath.Dir(program)}, filepath.Base(program)
+	}
+	return hostCommand(context.Background(), environ, "", program).Err == nil
+}
+
+// Call is the effect of a request to a server.
+const Call Effect = "call"
+
+// Perform records the intent to call target, has do call it, and stages the outcome.
+func (c *Cage) Perform(target string, do func() error) error {
+	if err := c.intend(Call, target); err != nil {
+		return err
+	}
+	c.settle(c.gate.outcome(do()))
+	return nil
+}
+
+// Listen returns a listener that the cage's commands reach at its Addr. Where
+// the cage SharesPorts, so can any process of this machine.
+func (c *Cage) Listen() (net.Listener, error) { return c.cage.Listen(0) }
+
+// Client returns a client that reaches just what the cage's commands can, by the
+// same way.
+func (c *Cage) Client() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy = func(r *http.Request) (*url.URL, error) {
+		if host := r.URL.Hostname(); host == "localhost" || host == "127.0.0.1" {
+			return nil, nil
+		}
+		return url.Parse(c.Proxy())
+	}
+	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+		_, text, _ := net.SplitHostPort(address) // Then there is no number.
+		port, err := strconv.Atoi(text)
+		if err != nil {
+			return nil, err
+		}
+		return c.cage.Dial(ctx, port)
+	}
+	return &http.Client{Transport: transport}
+}
