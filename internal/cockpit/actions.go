@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -30,7 +31,7 @@ type outcome func(*cockpit) tea.Cmd
 
 func saying(format string, args ...any) outcome {
 	return func(c *cockpit) tea.Cmd {
-		c.notice = digest.Point{Tone: digest.Good, Words: fmt.Sprintf(format, args...)}
+		c.notice, c.noticed = digest.Point{Tone: digest.Good, Words: fmt.Sprintf(format, args...)}, time.Now()
 		return nil
 	}
 }
@@ -250,7 +251,7 @@ func (c *cockpit) undo() tea.Cmd {
 			if c.dialog != nil { // The user has moved on, and a key meant for that must not agree to this.
 				return nil
 			}
-			c.confirm(title, func(int) []line { return planRows(plan) }, func() tea.Cmd {
+			c.confirm(title, func(int) []line { return section(digest.Title(record.Task), planRows(plan)) }, func() tea.Cmd {
 				return c.actOn(id, func(record *rundir.Record) (outcome, error) {
 					plan, err := c.engine.Undo(c.ctx, record, false)
 					return saying("%s", done), cmp.Or(err, refusal(plan))
@@ -275,7 +276,7 @@ func refusal(plan workspace.Plan) error {
 // planRows lists the first paths of a plan.
 func planRows(plan workspace.Plan) []line {
 	const most = 15
-	rows := []line{{bold.of(text.Count(len(plan.Changes), "path") + " will change")}}
+	rows := []line{{plain.of(text.Count(len(plan.Changes), "path") + " will change:")}}
 	for _, change := range plan.Changes[:min(len(plan.Changes), most)] {
 		verb := "restore"
 		if !change.After.Exists() {

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -29,6 +30,9 @@ import (
 // Frames are drawn on a tick, so this bounds the wait for a key's answer. A tick
 // with nothing new writes nothing.
 const framesPerSecond = 120
+
+// goodNews is how long that stays on the screen. Bad news stays until a key is pressed.
+const goodNews = 8 * time.Second
 
 // Run shows the cockpit on a terminal until the user leaves it, or ctx ends.
 func Run(ctx context.Context, e *engine.Engine, workspace string, in io.Reader, out io.Writer) error {
@@ -110,6 +114,7 @@ type cockpit struct {
 	dialog    *dialog
 	drafts    map[string]string // by a dialog's title
 	notice    digest.Point
+	noticed   time.Time
 }
 
 func newCockpit(ctx context.Context, e *engine.Engine, workspace string) *cockpit {
@@ -142,6 +147,9 @@ func (c *cockpit) take(msg tea.Msg) (cmd tea.Cmd) {
 			c.dialog.editor.insert(msg.Content)
 		}
 	case board:
+		if c.notice.Tone == digest.Good && time.Since(c.noticed) > goodNews {
+			c.notice = digest.Point{}
+		}
 		if msg.wish.run == c.selected || c.selected == "" {
 			if c.board = msg; msg.run != nil && msg.run.ID != c.selected {
 				c.selectRun(msg.run.ID)

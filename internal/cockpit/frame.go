@@ -16,7 +16,7 @@ import (
 const (
 	// From wide columns on, the runs are listed beside the one that is shown.
 	wide      = 116
-	sideWidth = 34
+	sideWidth = 38
 	// topRuns are listed above it otherwise.
 	topRuns = 4
 )

@@ -63,7 +63,7 @@ func moment(m digest.Moment, unfolded bool, width int) []line {
 	case digest.Asked:
 		return append([]line{{accent.and(bold).of("› " + m.Verb)}}, quote("  ", bold, text.Clip(m.Text, 4000), width)...)
 	case digest.Spoke:
-		return quote("  ", plain, m.Text, width)
+		return append(rows, quote("  ", plain, m.Text, width)...)
 	}
 	if unfolded {
 		if strings.Contains(m.Subject, "\n") || rows[0].width() > width {

@@ -58,10 +58,9 @@ func (s *site) runs(r *http.Request, _ digest.Inbox) (page, error) {
 			facts += fmt.Sprintf(" · %s · cost %v", text.Count(len(e.Changed), "file"), e.Cost)
 		}
 		rows = append(rows, h.A(h.Class("row"), h.Href(runURL(row.ID)),
-			h.Div(h.Class("grow"), h.H3(report.Text(row.Title)),
-				g.Iff(row.Ended != nil && row.Status.Tone != digest.Good, func() g.Node { return h.P(g.Text(text.Line(row.Ended.Reason, 200))) }),
-				h.Small(report.Text(facts))),
-			report.Badge(row.Status)))
+			h.H3(h.Class("grow"), report.Text(row.Title)), report.Badge(row.Status),
+			g.Iff(row.Ended != nil && row.Status.Tone != digest.Good, func() g.Node { return h.P(g.Text(text.Line(row.Ended.Reason, 200))) }),
+			h.Small(report.Text(facts))))
 	}
 	return page{tab: "Runs", body: g.Group{h.Div(h.ID("runs"), h.Class("card rows"), rows), older}}, nil
 }

@@ -150,7 +150,7 @@ func frame(p page, inbox digest.Inbox) g.Node {
 			h.Nav(h.B(g.Text("pawl")), tab("/", "Runs", p.tab), tab("/history", "History", p.tab),
 				tab("/inbox", "Inbox", p.tab, g.If(waiting > 0, h.Span(h.Class("count"), g.Textf("%d", waiting))))),
 			g.If(alarmed, h.A(h.Class("alarm"), h.Role("alert"), h.Href("/inbox#signals"),
-				h.B(g.Text(text.Count(inbox.Alarms, "signal")+": ")), g.Text(text.Line(string(alarm.Topic)+" "+alarm.Words, 140))))),
+				h.B(g.Text(text.Count(inbox.Alarms, "signal")+": ")), report.Text(alarm.Topic+" "), h.Q(g.Text(text.Line(alarm.Words, 100)))))),
 		h.Main(p.body))
 }
 

@@ -74,7 +74,7 @@ func (r *Run) check(of brief.Check) Check {
 			continue
 		}
 		v, matrix := review.Verification[i], r.matrixOf(review)
-		c.Now, c.Is, red, c.Receipts = standingOf(v.Status), v.Actual, v.Red, matrix.Result(c.ID).Receipts
+		c.Now, c.Is, red, c.Receipts = standingOf(v.Status), strings.TrimPrefix(v.Actual, string(check.Waived)+": "), v.Red, matrix.Result(c.ID).Receipts
 		c.Waivable = c.Needs != "" && v.Status == check.Blocked
 		if v.Blocker != nil {
 			c.Is = *v.Blocker

@@ -73,11 +73,22 @@ func (r *Run) gaps() (points []Point) {
 	return points
 }
 
-// Tests returns the changed files that are tests or configure checks, as far as
-// the checks have seen them.
+// Tests returns the changed files that are tests, or configure or drive checks,
+// as far as the checks have seen them.
 func (r *Run) Tests() []tree.Path {
 	if len(r.standing) == 0 {
 		return nil
 	}
-	return r.standing[0].Tests
+	matrix := r.matrixOf(r.standing[0])
+	tests := slices.Clone(matrix.Tests)
+	for _, result := range matrix.Results {
+		for _, receipt := range result.Receipts {
+			for _, script := range receipt.Scripts {
+				if slices.Contains(matrix.Changed, script) && !slices.Contains(tests, script) {
+					tests = append(tests, script)
+				}
+			}
+		}
+	}
+	return tests
 }
