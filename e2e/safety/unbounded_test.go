@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -76,6 +77,29 @@ func TestCancelReachesEveryWait(t *testing.T) {
 	}
 	w.Put(w.Outside+"/go", "")
 	w.Pawl("resume", "--json").Ends(0, delivery.Done, 0)
+}
+
+func TestARunWaitsForItsPlaceOnTheMachine(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Configure("[limits]\nruns = 1\n")
+	w.Plays("implementer", script.Bash(w.Sleeper()))
+	w.Plays("agent", script.Say("Now."))
+	first := w.StartRun(kit.Brief)
+	w.Until("the first run is at work", func() bool { return w.Sleepers() == 1 })
+	log := w.Put(filepath.Join(w.Root, "second.log"), "")
+	second := w.Command("exec", "--model", "openai-chat/agent", "-C", w.Outside, "Look")
+	file, err := os.OpenFile(log, os.O_WRONLY, 0)
+	w.Must(err)
+	defer file.Close()
+	second.Stderr = file
+	w.Must(second.Start())
+	w.Until("the second waits", func() bool { return strings.Contains(w.Text(log), "waiting for") })
+	if w.Saw("agent") != "" {
+		t.Error("the second run did not wait")
+	}
+	first.Kill()
+	w.Must(second.Wait())
 }
 
 func TestNoCommandHangs(t *testing.T) {
