@@ -142,6 +142,9 @@ func (b *bench) run(ctx context.Context, r Receipt, patch workspace.Patch, plant
 }
 
 func (b *bench) open(ctx context.Context, name Tree, patch workspace.Patch) (*view, error) {
+	if err := b.thread.Record(); err != nil { // A graft's content is only staged.
+		return nil, err
+	}
 	cage, err := b.workspace.View(ctx, b.thread, b.hidden(), patch)
 	if err != nil {
 		return nil, err
