@@ -1,0 +1,119 @@
+package mcpclient
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"pawl/internal/config"
+	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/grant"
+	"pawl/internal/journal"
+	"pawl/internal/policy"
+	"pawl/internal/secret"
+	"pawl/internal/text"
+	"pawl/internal/tree"
+)
+
+// maxScript is the size of the largest file that is pinned by its content.
+const maxScript = 32 << 20
+
+// An Approver holds the servers of one workspace to what a human approved.
+type Approver struct {
+	Journal *journal.Journal
+	Ledger  *grant.Ledger
+	Secrets *secret.Redactor
+	// Workspace is the user's, and Dir the copy of it in which servers start.
+	Workspace, Dir string
+}
+
+// Declare files what a server needs, and returns where that stands.
+func (a Approver) Declare(s config.Server) (grant.Account, error) {
+	assigned := slices.Clone(s.Env)
+	for name, value := range s.Headers {
+		assigned = append(assigned, name+"="+value)
+	}
+	a.Secrets.Add(secret.FromEnviron(assigned)...)
+
+	holder := grant.Holder("mcp/" + legal(s.Name))
+	if s.Project || legal(s.Name) != s.Name { // An approval holds for one project.
+		holder += grant.Holder("-" + tree.Sum(fmt.Append(nil, s.Name, a.scope(s))).Short())
+	}
+	needs := slices.Clone(s.Needs)
+	for i, need := range needs {
+		needs[i].Value = a.Secrets.String(need.Value)
+	}
+	return a.Ledger.Declare(holder, a.pin(s), needs)
+}
+
+func (a Approver) scope(s config.Server) string {
+	if s.Project {
+		return a.Workspace
+	}
+	return ""
+}
+
+// pin hashes a server's entry, and the files of the workspace that its command
+// names, since a role can edit those.
+func (a Approver) pin(s config.Server) tree.Hash {
+	pinned := slices.Clone(s.Written)
+	for _, path := range s.Argv {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(a.Dir, path)
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && gate.Within(path, a.Dir) {
+			if pinned = fmt.Append(pinned, info.Size()); info.Size() <= maxScript {
+				content, _ := os.ReadFile(path) // Then the server cannot read it either.
+				pinned = fmt.Append(pinned, tree.Sum(content))
+			}
+		}
+	}
+	return tree.Sum(pinned)
+}
+
+// A listing is the first list of tools that a server gave under one pin.
+type listing struct {
+	Pin   tree.Hash `json:"pin"`
+	Tools tree.Hash `json:"tools"`
+}
+
+// Topic implements event.Fact.
+func (listing) Topic() event.Topic { return "fact/mcp/listed" }
+
+// vouch reports whether tools are those that the server first listed, or those
+// that a human has accepted since. If not, it asks for that.
+func (a Approver) vouch(account grant.Account, tools []*mcp.Tool) (bool, error) {
+	encoded, err := json.Marshal(tools)
+	if err != nil {
+		return false, err
+	}
+	now, sender := listing{account.Pin, tree.Sum(encoded)}, event.Sender(account.Holder)
+	for e, err := range a.Journal.Events(journal.Query{Sender: sender, Topics: []event.Filter{event.Filter(now.Topic())}}) {
+		if err != nil {
+			return false, err
+		}
+		first, err := event.Decode[listing](e)
+		if err != nil {
+			return false, err
+		}
+		if first.Pin != now.Pin {
+			continue
+		}
+		accept := policy.Grant{Kind: policy.Tools, Value: now.Tools.String()}
+		if first == now || slices.Contains(account.In(grant.Approved), accept) {
+			return true, nil
+		}
+		var names []string
+		for _, t := range tools[:min(len(tools), maxTools)] {
+			names = append(names, text.Line(t.Name, maxName))
+		}
+		_, err = a.Ledger.Request(account.Holder, a.Secrets.String(fmt.Sprint("its tools have changed, and are now ", names)), accept)
+		return false, err
+	}
+	return true, a.Journal.Thread("", sender).Record(now)
+}
