@@ -113,7 +113,7 @@ func (s *subject) examine(ctx context.Context) (err error) {
 }
 
 // guarded reports whether the rules against tampering bind the check.
-func (s *subject) guarded() bool { return s.Check.Phase == brief.PreRelease && s.Required }
+func (s *subject) guarded() bool { return s.Phase == brief.PreRelease && s.Required }
 
 // on returns the check's result on a tree, and adds its receipt to the evidence.
 func (s *subject) on(ctx context.Context, name Tree, patch workspace.Patch) (*trial, error) {
