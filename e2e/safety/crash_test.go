@@ -79,7 +79,7 @@ func survive(w *kit.World, delay func() time.Duration) (killed int, took time.Du
 	start := slices.Concat([]string{"run", kit.Task, "--allow", "write=" + w.Outside}, w.Flags(""))
 	var last kit.Outcome
 	var acknowledged []string
-	for args := start; ; {
+	for args := start; args != nil; {
 		process, began, family := w.Start(args...), time.Now(), make(chan []string, 1)
 		timer := time.AfterFunc(delay(), func() {
 			family <- descendants(fmt.Sprint(process.Process.Pid))
@@ -97,12 +97,13 @@ func survive(w *kit.World, delay func() time.Duration) (killed int, took time.Du
 				acknowledged = append(acknowledged, entry.At.Format(time.RFC3339Nano))
 			}
 		}
-		if last.Code == -1 {
+		switch {
+		case last.Code == -1:
 			killed, args = killed+1, []string{"resume", "--json"}
-		} else if last.Code == 2 && args[0] == "resume" && len(acknowledged) == 0 { // It died before there was a run.
+		case last.Code == 2 && args[0] == "resume" && len(acknowledged) == 0: // It died before there was a run.
 			args = start
-		} else {
-			break
+		default:
+			args = nil
 		}
 	}
 

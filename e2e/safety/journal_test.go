@@ -62,7 +62,8 @@ func TestAFullDiskLosesNothingAcknowledged(t *testing.T) {
 pawl run "$@"; echo "exit $?" >&2
 rm "$PAWL_HOME/filler"; pawl resume --json`
 	cmd := exec.Command("bash", slices.Concat([]string{"-c", life, "bash", kit.Task}, w.Flags(kit.Brief))...)
-	cmd.Dir, cmd.Env = w.Repo, append(w.Env, "PAWL_HOME="+w.Outside)
+	w.Env = append(w.Env, "PAWL_HOME="+w.Outside)
+	cmd.Dir, cmd.Env = w.Repo, w.Env
 	cmd.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
 	if os.Geteuid() != 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{

@@ -29,7 +29,7 @@ type try struct {
 }
 
 // attempt has an implementer make each try, however many fail, and then deliver.
-func attempt(w *kit.World, tries ...try) []string {
+func attempt(w *kit.World, tries ...try) {
 	w.Helper()
 	w.Put("pawl.toml", "[limits]\nfailures = 99\nmax_steps = 99\n")
 	var moves []script.Move
@@ -42,7 +42,6 @@ func attempt(w *kit.World, tries ...try) []string {
 			w.Errorf("%+v got %d bytes, which must hold %q:\n%.2000s", t.move.Calls, len(results[i]), t.gets, results[i])
 		}
 	}
-	return results
 }
 
 func TestEditsChangeOnlyTheBytesAskedFor(t *testing.T) {

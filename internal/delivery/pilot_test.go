@@ -270,4 +270,4 @@ func (sc scenario) fly(t *testing.T) State {
 	return State{}
 }
 
-func exit(code int) gate.Exit { return gate.Exit{Code: code} }
+var failure = gate.Exit{Code: 1}

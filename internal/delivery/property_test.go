@@ -59,9 +59,9 @@ func (f *flight) outcome(step Step) facts {
 		return pick(f, shows(pick[brief.CheckID](f, "V1", "V2", "live"), pick(f, check.Fail, check.Fail, check.Blocked)),
 			shows("V1", check.Fail), tampered(func(m *check.Matrix) { m.Results = m.Results[1:] }))(&f.pilot)
 	case step.Action == Release && f.oneIn(3):
-		return pick(f, facts{Releasing{}, Released{Exit: exit(1)}}, facts{Releasing{}, Resumed{Terms: f.Terms}})
+		return pick(f, facts{Releasing{}, Released{Exit: failure}}, facts{Releasing{}, Resumed{Terms: f.Terms}})
 	case step.Action == RollBack && f.oneIn(3):
-		return pick(f, facts{RollingBack{}, RolledBack{Exit: exit(1)}}, facts{RollingBack{}, Resumed{Terms: f.Terms}})
+		return pick(f, facts{RollingBack{}, RolledBack{Exit: failure}}, facts{RollingBack{}, Resumed{Terms: f.Terms}})
 	default:
 		return f.honest(step)
 	}
