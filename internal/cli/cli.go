@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -186,9 +187,14 @@ func (a *app) completeRun(_ *cobra.Command, args []string, _ string) (ids []stri
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
-// emit prints one line of JSON.
+// emit prints one line of JSON, which may be bound for a terminal.
 func emit[T any](a *app, value T) error {
-	encoder := json.NewEncoder(a.out)
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := a.out.Write(text.InertJSON(line.Bytes()))
+	return err
 }

@@ -150,6 +150,9 @@ func (e *Engine) carryOn(ctx context.Context, mail event.Event) ([]event.Message
 	if err != nil || record.Final(record.Terms) {
 		return nil, nil //nolint:nilerr // A run that is deleted has nothing to resume.
 	}
+	if remote, err := e.Journal.Remote(record.ID); err != nil || remote.Address != "" {
+		return nil, err // The answer itself has put it back in its fleet's queue.
+	}
 	for e, err := range e.Journal.Events(journal.Query{Run: record.ID, Sender: event.Human, After: mail.ID, Topics: []event.Filter{event.Filter(Cancellation{}.Topic())}}) {
 		if err != nil || e.ID != 0 {
 			return nil, err

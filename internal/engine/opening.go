@@ -80,7 +80,7 @@ func (s *stage) instructions(m *message, room int) {
 	changes := s.workspace.Changes()
 	var last []byte
 	for _, dir := range slices.Backward(dirs) {
-		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+		for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"} {
 			name = filepath.Join(dir, name)
 			content, _ := s.desk.Read(filepath.Join(s.desk.Dir(), name), maxInstructions) // Most do not exist.
 			if i := slices.IndexFunc(changes, func(c tree.Change) bool { return c.Path == tree.Path(name) }); i >= 0 {
@@ -102,7 +102,11 @@ func (s *stage) brief(m *message) {
 func (s *stage) forPlanner(m *message) {
 	var found []string
 	for _, f := range s.found {
-		found = append(found, fmt.Sprintf("`%s` (from %s)", f.Run, cmp.Or(f.From, "the layout")))
+		line := fmt.Sprintf("`%s` (from %s)", f.Run, cmp.Or(f.From, "the layout"))
+		if f.Unfit {
+			line += ", which needs the network or never ends, and so is no check"
+		}
+		found = append(found, line)
 	}
 	m.list("Commands that the project seems to check itself with", found)
 	m.list("Checks that the user requires, which are added to yours", slices.Concat(s.Checks, s.ProjectChecks))

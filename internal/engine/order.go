@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -98,6 +99,9 @@ func (e *Engine) Begin(o Order) (*Run, error) {
 
 // Resume takes up a run that no process holds. The caller must Close it.
 func (e *Engine) Resume(record *rundir.Record, choices Choices) (*Run, error) {
+	if remote, err := e.Journal.Remote(record.ID); err != nil || remote.Address != "" && !record.Final(record.Terms) {
+		return nil, cmp.Or(err, event.Usagef("%s belongs to the fleet at %s; pawl resume sends it back there", record.ID, remote.Address))
+	}
 	claim, err := e.claim(record)
 	if err != nil {
 		return nil, err
@@ -118,7 +122,7 @@ func (r *Run) resume(choices Choices) (err error) {
 	if r.settings, err = config.User(r.engine.Places); err != nil {
 		return err
 	}
-	if err := r.engine.vet(terms, r.settings); err != nil {
+	if err := errors.Join(vetGrants(terms.Grants), r.engine.vet(terms, r.settings)); err != nil {
 		return err
 	}
 	for _, path := range leases(r.Requested, r.Workspace) {
@@ -182,7 +186,17 @@ func (e *Engine) request(o Order, s config.Settings) (delivery.Requested, error)
 			}
 		}
 	}
-	return r, e.vet(r.Terms, s)
+	return r, errors.Join(vetGrants(r.Grants), e.vet(r.Terms, s))
+}
+
+// vetGrants refuses a path that no cage could be given.
+func vetGrants(grants policy.Grants) error {
+	for _, path := range slices.Concat(grants.Values(policy.Write), grants.Values(policy.Read)) {
+		if _, err := os.Stat(path); err != nil {
+			return event.Usagef("a granted path must exist: %v", err)
+		}
+	}
+	return nil
 }
 
 func stamp(t time.Time) string { return t.UTC().Format("20060102T150405Z") }

@@ -49,6 +49,7 @@ type Run struct {
 	checker   *check.Checker
 	client    *http.Client
 	endpoints map[policy.Role]model.Endpoint
+	absent    map[string]bool // MCP servers that did not start, and are not tried again
 	purse     agent.Purse
 	closers   []func() error
 

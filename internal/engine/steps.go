@@ -36,7 +36,7 @@ func (r *Run) perform(ctx context.Context, step delivery.Step) error {
 	case delivery.StartFix:
 		return r.record(r.thread, delivery.FixStarted{})
 	case delivery.Carry:
-		return r.carry()
+		return r.carry(ctx)
 	case delivery.End:
 		return r.end(step.Ended)
 	default:
@@ -151,8 +151,8 @@ func (r *Run) seal(ctx context.Context) error {
 }
 
 // carry brings a worktree's result into the user's own tree.
-func (r *Run) carry() error {
-	if err := r.hold(r.Workspace); err != nil {
+func (r *Run) carry(ctx context.Context) error {
+	if err := r.holdInTurn(ctx, r.Workspace); err != nil {
 		return leaseHeld(err)
 	}
 	plan, err := r.workspace.Apply(r.thread)
