@@ -15,6 +15,8 @@ import (
 	"pawl/internal/agent"
 	"pawl/internal/delivery"
 	"pawl/internal/event"
+	"pawl/internal/gate"
+	"pawl/internal/journal"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
 	"pawl/internal/tree"
@@ -153,6 +155,9 @@ func (t *turn) textOf(e tree.Entry) (string, error) {
 		return "", nil
 	}
 	content, err := t.engine.Journal.Blob(e.Hash)
+	if errors.Is(err, journal.ErrNoBlob) { // A run copies a committed file from git only when it must.
+		content, err = gate.GitOutside(t.engine.Environ, t.session.workspace).Run(t.serving, nil, "cat-file", "blob", e.Blob.String())
+	}
 	if !utf8.Valid(content) || strings.ContainsRune(string(content), 0) {
 		return "", errors.New("not text")
 	}

@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"os"
+	"os/signal"
+	"syscall"
+
 	"github.com/spf13/cobra"
 
 	"pawl/internal/acp"
@@ -44,6 +48,8 @@ func (a *app) onOrder(f *orderFlags, cmd *cobra.Command, do func(*cobra.Command,
 		if err != nil {
 			return err
 		}
+		// A caller that hangs up must not kill this process before its runs have ended.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		return do(cmd, e, order)
 	}
 	return cmd

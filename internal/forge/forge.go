@@ -13,7 +13,9 @@ import (
 	"strconv"
 	"strings"
 
+	"pawl/internal/check"
 	"pawl/internal/delivery"
+	"pawl/internal/report/digest"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
 )
@@ -51,14 +53,18 @@ func Problems(r *rundir.Record) (problems []Problem) {
 		p.Message = text.Clip(strings.TrimSpace(text.Plain(p.Message)), maxMessage)
 		problems = append(problems, p)
 	}
-	explained := r.Ended.ExitCode() == 0
+	explained, tests := r.Ended.ExitCode() == 0, digest.Of(r).Tests()
 	for _, review := range r.Standing() {
 		for _, f := range review.Findings {
 			p := Problem{Level: Warning, Rule: cmp.Or(string(f.Rule), "review"), Message: describe(f)}
 			if f.Blocks() {
 				p.Level, explained = Error, true
 			}
-			add(p, strings.TrimPrefix(*cmp.Or(f.File, new("")), r.Workspace+"/"))
+			place := strings.TrimPrefix(*cmp.Or(f.File, new("")), r.Workspace+"/")
+			if place == "" && f.Rule != "" && f.Rule != check.Failed && len(tests) > 0 {
+				place = string(tests[0]) // The other rules are about tests.
+			}
+			add(p, place)
 		}
 	}
 	if !explained {

@@ -143,8 +143,8 @@ func (s *Server) cancel(ctx context.Context, call *sdk.CallToolRequest, args can
 	if err != nil {
 		return nil, standing{}, err
 	}
-	if starting(record) { // Until its process records something, it would not hear.
-		for range record.Events(ctx, record.Last()) {
+	for e := range record.Events(ctx, 0) { // It hears nothing until its process has taken it up.
+		if e.Topic == (delivery.Resumed{}).Topic() {
 			break
 		}
 	}
