@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"pawl/internal/agent/prompts/surfaces"
 	"pawl/internal/delivery"
 	"pawl/internal/policy"
 	"pawl/internal/text"
@@ -97,6 +98,9 @@ func (s *stage) instructions(m *message, room int) {
 func (s *stage) brief(m *message) {
 	m.heading("Brief")
 	m.data(fmt.Sprintf("It is frozen. The run's records are in %s.", s.Dir()), string(s.Frozen.TOML()))
+	if references := surfaces.References(*s.Frozen); references != "" {
+		m.linef("\n%s", references)
+	}
 }
 
 func (s *stage) forPlanner(m *message) {
@@ -119,6 +123,8 @@ func (s *stage) forImplementer(m *message) {
 		result := fmt.Sprintf("`%s`: %v", text.Line(o.Command, 100), o.Receipt)
 		if len(o.Failing) > 0 {
 			result += fmt.Sprintf("; failing: %q", o.Failing)
+		} else if lines := strings.Split(strings.TrimSpace(s.excerpt(o.Output, 1000)), "\n"); o.Code != 0 {
+			result += fmt.Sprintf("; its last line is %q", text.Line(lines[len(lines)-1], 200))
 		}
 		results = append(results, result)
 	}

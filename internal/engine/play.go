@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"pawl/internal/agent"
+	"pawl/internal/brief"
 	"pawl/internal/delivery"
 	"pawl/internal/journal"
 	"pawl/internal/packages"
 	"pawl/internal/policy"
+	"pawl/internal/rundir"
 	"pawl/internal/runner"
 	"pawl/internal/tool"
 	"pawl/internal/workspace"
@@ -27,6 +29,7 @@ type stage struct {
 	desk   *workspace.Desk
 	kit    *tool.Kit
 
+	jobs   []rundir.Resource
 	stages []packages.Stage
 	found  []runner.Found // for a planner
 	warmUp *warmUp
@@ -52,7 +55,7 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settling)
 		defer cancel()
 		s.warmUp.finish(nil)
-		err = errors.Join(err, s.desk.Close(ctx))
+		err = errors.Join(err, s.endJobs(ctx), s.desk.Close(ctx))
 	}()
 	s.kit = tool.NewKit(r.workspace.Gate(), r.workspace, s.desk)
 	if s.role == policy.Planner {
@@ -77,11 +80,22 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 	return s.handOff(delivery.HandedOff{Summary: answer})
 }
 
+func (s *stage) seesImages() bool { return !s.endpoints[s.role].Facts.TextOnly }
+
 func (s *stage) tools() []tool.Tool {
 	tools := s.kit.Tools()
 	for i, t := range tools {
-		if t.Name == "bash" || t.Name == "job" {
+		switch t.Name {
+		case "bash":
+			tools[i] = s.accounting(s.requesting(t))
+		case "job":
 			tools[i] = s.requesting(t)
+		}
+	}
+	if s.role != policy.Planner && s.role != policy.Agent {
+		tools = append(tools, s.rerun())
+		if slices.Contains(s.Frozen.Surfaces, brief.WebSurface) || slices.ContainsFunc(s.Frozen.Checks, func(c brief.Check) bool { return c.URL != "" }) {
+			tools = append(tools, s.kit.Browser(s.seesImages()))
 		}
 	}
 	tools = append(tools, s.harnessTools()...)

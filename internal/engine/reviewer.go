@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -34,7 +35,7 @@ func (s *stage) forReviewer(m *message, room int) error {
 	for _, d := range round.Matrix.Defects {
 		defects = append(defects, d.Issue)
 	}
-	m.list("The checks, as the runtime ran them", append(results, review.Remarks...))
+	m.list("The checks, as the runtime ran them", results)
 	m.list("Defects that the runtime reports itself", defects)
 	m.list("Worth a look", round.Matrix.Hints)
 	m.list("For your ruling (give each subject in rulings; one that you leave out counts against the change)", s.questions(round))
@@ -49,7 +50,7 @@ func (s *stage) forReviewer(m *message, room int) error {
 		m.data("From before the run, so without the user's own uncommitted work:", diffs)
 	}
 	if round.Attempt == 0 {
-		m.linef("%s", s.kit.Remaining())
+		m.linef("%s", cmp.Or(s.kit.Remaining(), "That is the whole change."))
 	}
 	return err
 }
@@ -62,8 +63,15 @@ func (s *stage) result(v delivery.Verification) string {
 	if v.Red != nil {
 		result += fmt.Sprintf("; without the change it is red by %v", v.Red)
 	}
-	if len(v.Evidence) > 0 {
-		result += "; see " + filepath.Join(s.Dir(), v.Evidence[0])
+	for i, path := range v.Evidence {
+		switch picture := filepath.Ext(path) == ".png"; {
+		case picture && !s.seesImages():
+			return result + "; you cannot see images, so do not judge its screenshots, and say that you have not"
+		case picture:
+			result += "; read the screenshot " + filepath.Join(s.Dir(), path)
+		case i == 0:
+			result += "; see " + filepath.Join(s.Dir(), path)
+		}
 	}
 	return result
 }

@@ -24,17 +24,23 @@ func (r *Run) perform(ctx context.Context, step delivery.Step) error {
 	case delivery.Begin:
 		return r.record(r.thread, step.Began)
 	case delivery.Play:
-		return r.play(ctx, step.Began)
+		return r.inReach(func() error { return r.play(ctx, step.Began) })
 	case delivery.Freeze:
 		return r.freeze(ctx)
 	case delivery.Survey:
 		return r.survey(ctx)
 	case delivery.Examine:
-		return r.examine(ctx)
+		return r.inReach(func() error { return r.examine(ctx) })
 	case delivery.Seal:
 		return r.seal(ctx)
 	case delivery.StartFix:
 		return r.record(r.thread, delivery.FixStarted{})
+	case delivery.Release:
+		return r.release(ctx)
+	case delivery.RollBack:
+		return r.rollBack(ctx)
+	case delivery.Commit:
+		return r.commit(ctx)
 	case delivery.Carry:
 		return r.carry(ctx)
 	case delivery.End:
@@ -46,6 +52,7 @@ func (r *Run) perform(ctx context.Context, step delivery.Step) error {
 
 func (r *Run) capture(ctx context.Context) (err error) {
 	if r.Worktree {
+		r.thread.Stage(r.worktree())
 		err = r.adopt(workspace.Isolate(ctx, r.gate, r.thread))
 	} else {
 		err = r.adopt(workspace.Capture(ctx, r.gate, r.thread, r.Base))
@@ -117,7 +124,7 @@ func (r *Run) required() ([]string, error) {
 func (r *Run) survey(ctx context.Context) error {
 	var commands []string
 	for _, c := range r.Frozen.Checks {
-		if c.Run != "" && c.Required && c.Phase == brief.PreRelease && !slices.Contains(commands, c.Run) {
+		if c.Run != "" && len(c.Services) == 0 && c.Required && c.Phase == brief.PreRelease && !slices.Contains(commands, c.Run) {
 			commands = append(commands, c.Run)
 		}
 	}
@@ -201,13 +208,13 @@ func (r *Run) end(e delivery.Ended) error {
 	if err := r.record(thread); err != nil {
 		return err
 	}
+	if err := r.cleanUp(e); err != nil {
+		return err
+	}
 	if r.Final(r.Terms) && r.Reviewed() {
 		if err := r.engine.asks.Withdraw(r.ID); err != nil {
 			return err
 		}
-	}
-	if r.Applied && e.ExitCode() == 0 {
-		r.closers = slices.Insert(r.closers, 0, func() error { return workspace.DiscardCopy(r.engine.Places, r.ID) })
 	}
 	return errors.Join(r.Publish(), r.finished())
 }

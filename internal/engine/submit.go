@@ -37,7 +37,7 @@ func (s *stage) submitBrief() tool.Tool {
 		}
 		s.warmUp.finish(wanted)
 		for _, c := range b.Checks {
-			if len(c.KnownFailures) == 0 || c.Run == "" {
+			if len(c.KnownFailures) == 0 || c.Run == "" || len(c.Services) > 0 {
 				continue
 			}
 			seen, err := s.checker.Survey(ctx, b.Setup, []string{c.Run})

@@ -54,10 +54,7 @@ type Gate struct {
 // New returns the gate of a run, and removes what an earlier process of that
 // run left behind. The caller must Close it.
 func New(a Authority, secrets *secret.Redactor) (*Gate, error) {
-	g := &Gate{Authority: a, Secrets: secrets}
-	g.registries = sync.OnceValue(g.findRegistries)
-	g.common = sync.OnceValue(g.commonSpec)
-	g.goCache = sync.OnceValue(func() string { return toolchain.GoBuildCache(a.Places.Home, Getenv(a.Environ)) })
+	g := newGate(a, secrets)
 	err := Sweep(a.Places, a.Run)
 	if err == nil {
 		g.pool, err = cage.NewPool(a.Workspace, cage.Backend(a.Backend))
@@ -66,6 +63,23 @@ func New(a Authority, secrets *secret.Redactor) (*Gate, error) {
 		return nil, err
 	}
 	return g, nil
+}
+
+func newGate(a Authority, secrets *secret.Redactor) *Gate {
+	g := &Gate{Authority: a, Secrets: secrets}
+	g.registries = sync.OnceValue(g.findRegistries)
+	g.common = sync.OnceValue(g.commonSpec)
+	g.goCache = sync.OnceValue(func() string { return toolchain.GoBuildCache(a.Places.Home, Getenv(a.Environ)) })
+	return g
+}
+
+// With returns a gate of the same run that has more grants. Closing g closes it.
+func (g *Gate) With(more policy.Grants) *Gate {
+	a := g.Authority
+	a.Grants = slices.Concat(a.Grants, more)
+	wider := newGate(a, g.Secrets)
+	wider.pool = g.pool
+	return wider
 }
 
 // Close removes the run's scratch space. Close every cage first.

@@ -18,13 +18,14 @@ type Scope struct {
 func Everything() Scope { return Scope{topics: []event.Filter{"#"}} }
 
 // Within is the scope of a role: its own run, and the topics that grants let it
-// subscribe to. A reviewer sees no transcript but a reviewer's, whatever it holds.
+// subscribe to. A reviewer sees nothing of any other role, whatever it holds.
 func Within(run event.RunID, role policy.Role, grants policy.Grants) Scope {
 	return Scope{run, grants.Filters(policy.Subscribe), role == policy.Reviewer}
 }
 
 func (s Scope) shows(e event.Event) bool {
-	if s.reviewer && transcripts.Match(e.Topic) && policy.RoleOf(e.Sender) != policy.Reviewer {
+	// An author's commands, mail and submits tell as much as its turns.
+	if role := policy.RoleOf(e.Sender); s.reviewer && role != policy.Reviewer && (role != "" || transcripts.Match(e.Topic)) {
 		return false
 	}
 	return s.run != "" && e.Correlation == s.run || e.Topic.In(s.topics)

@@ -38,6 +38,7 @@ type Facts struct {
 	MaxOutput int    `json:"max_output,omitempty"`
 	Effort    string `json:"effort,omitempty"`
 	Price     *Price `json:"price,omitempty"`
+	TextOnly  bool   `json:"text_only,omitempty"` // it takes no images
 }
 
 // A Catalog lays the user's settings over the embedded providers and models.
@@ -165,7 +166,7 @@ func (c Catalog) endpoint(p provider, id string) (Endpoint, error) {
 	known, user := embedded().Models[name], c.Models[name]
 	return Endpoint{
 		Name: name, Wire: p.Wire, BaseURL: base,
-		Facts:    Facts{cmp.Or(user.Window, known.Window), cmp.Or(user.MaxOutput, known.MaxOutput), user.Effort, cmp.Or(user.Price, known.Price)},
+		Facts:    Facts{cmp.Or(user.Window, known.Window), cmp.Or(user.MaxOutput, known.MaxOutput), user.Effort, cmp.Or(user.Price, known.Price), user.TextOnly || known.TextOnly},
 		provider: p.Name, id: id, keyEnv: keyEnv, key: func() string { return key },
 		official: usual && p.URLEnv != "", adaptive: known.Adaptive, seen: new(observed),
 	}, nil

@@ -49,7 +49,7 @@ func (r *Record) Events(ctx context.Context, after event.ID) iter.Seq2[event.Eve
 // Follow keeps r up to date until Events ends. It passes on every line of the
 // ledger, and each new event.
 func (r *Record) Follow(ctx context.Context, entered func(Entry), committed func(event.Event)) error {
-	told, facts := 0, delivery.Facts()
+	told := 0
 	tell := func() {
 		for ; told < len(r.Ledger); told++ {
 			entered(r.Ledger[told])
@@ -57,7 +57,7 @@ func (r *Record) Follow(ctx context.Context, entered func(Entry), committed func
 	}
 	tell()
 	for e, err := range r.Events(ctx, r.last) {
-		if err == nil && facts[e.Topic] != nil {
+		if err == nil && facts()[e.Topic] != nil {
 			err = r.Refresh()
 		}
 		if err != nil {

@@ -69,6 +69,8 @@ func (r *Record) entry(fact event.Fact) (Entry, bool) {
 		return commandEntry("release", check.Receipt(f)), true
 	case delivery.RolledBack:
 		return commandEntry("rollback", check.Receipt(f)), true
+	case Resource:
+		return Entry{Stage: "resource", Result: f.String()}, true
 	case delivery.Applied:
 		return Entry{Stage: "apply", Result: "the change is in the workspace"}, true
 	case delivery.Committed:

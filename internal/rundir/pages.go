@@ -43,7 +43,7 @@ func (r *Record) briefPage() []byte {
 		p.table([]string{"Criteria", "Kind", "Phase", "Required", "Expects", "Known failures"}, [][]string{{
 			join(c.Criteria), string(c.Kind), string(c.Phase), strconv.FormatBool(c.Required), cmp.Or(c.Expect, string(c.Needs), "exit 0"), join(c.KnownFailures),
 		}})
-		p.block(cmp.Or(c.Run, c.Steps))
+		p.block(c.Procedure())
 	}
 	list(&p, "Setup", b.Setup)
 	list(&p, "Tests and configuration that may change", b.MayChange)

@@ -6,6 +6,7 @@ package rundir
 
 import (
 	"path/filepath"
+	"sync"
 	"time"
 
 	"pawl/internal/delivery"
@@ -35,7 +36,7 @@ func Load(j *journal.Journal, run journal.Run) (*Record, error) {
 
 // Refresh takes in what any process has recorded since.
 func (r *Record) Refresh() error {
-	return r.journal.Replay(journal.Query{Run: r.ID, After: r.last}, delivery.Facts(), func(e event.Event, fact event.Fact) error {
+	return r.journal.Replay(journal.Query{Run: r.ID, After: r.last}, facts(), func(e event.Event, fact event.Fact) error {
 		if r.last == 0 {
 			request, err := event.Decode[Request](e)
 			if err != nil {
@@ -51,6 +52,12 @@ func (r *Record) Refresh() error {
 		return nil
 	})
 }
+
+var facts = sync.OnceValue(func() event.Reader {
+	reader := delivery.Facts()
+	event.Reads[Resource](reader)
+	return reader
+})
 
 // Last returns the ID of the last fact that r has taken in.
 func (r *Record) Last() event.ID { return r.last }

@@ -168,3 +168,9 @@ func (w *World) Commit(files Files) {
 	w.Git("add", "-A")
 	w.Git("commit", "-q", "--allow-empty", "-m", "Fixture")
 }
+
+// Exists reports whether anything is at a path.
+func (w *World) Exists(name string) bool {
+	_, err := os.Lstat(w.Path(name))
+	return err == nil
+}

@@ -67,7 +67,7 @@ func (w *Workspace) Visit(ctx context.Context, thread *journal.Thread) (*Desk, e
 	if err := w.lookBetweenShifts(thread); err != nil {
 		return nil, err
 	}
-	cage, err := w.gate.Cage(ctx, thread, w.fence(true))
+	cage, err := w.openView(ctx, thread)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,12 @@ func (d *Desk) look(by Author) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return d.w.observe(d.thread, by.made, seen)
+	return d.w.observe(d.thread, func(c Change) Author {
+		if d.Cage != nil && d.Foreign(d.w.abs(c.Path)) { // No command of this desk can have written there.
+			return User
+		}
+		return by
+	}, seen)
 }
 
 // Settle ends every caged process, and then compares every path, so that the

@@ -120,7 +120,7 @@ func (w *Workspace) touched(entry fs.DirEntry) bool {
 // View opens a cage on a throwaway view of the workspace, at its own path, with
 // each patch laid over it in turn.
 func (w *Workspace) View(ctx context.Context, thread *journal.Thread, patches ...Patch) (*gate.Cage, error) {
-	cage, err := w.gate.Cage(ctx, thread, w.fence(true))
+	cage, err := w.openView(ctx, thread)
 	if err != nil {
 		return nil, err
 	}

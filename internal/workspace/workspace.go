@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"pawl/internal/gate"
 	"pawl/internal/journal"
@@ -22,7 +23,8 @@ import (
 // A Workspace is the folder of one run. It is safe for concurrent use.
 type Workspace struct {
 	gate   *gate.Gate
-	origin *gate.Gate // of the user's own folder, which is gate's unless the run is isolated
+	origin *gate.Gate                // of the user's own folder, which is gate's unless the run is isolated
+	wider  atomic.Pointer[gate.Gate] // for views, while more is granted
 	eye    *eye
 	store  *store
 	pulse  pulse
