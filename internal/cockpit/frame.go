@@ -19,6 +19,8 @@ const (
 	sideWidth = 38
 	// topRuns are listed above it otherwise.
 	topRuns = 4
+	// From tall rows on, blank ones set the parts of the screen apart.
+	tall = 28
 )
 
 // A layout is one frame: fixed rows above and below, and a pager between.
@@ -30,9 +32,9 @@ type layout struct {
 }
 
 func (c *cockpit) lay() (l layout) {
-	l.top = append([]line{c.header()}, c.alarm()...)
+	l.top = slices.Concat([]line{c.header()}, c.alarm(), c.air())
 	l.foot, l.cursor = c.footer()
-	rows, width := max(c.height-len(l.top)-len(l.foot), 1), c.width
+	rows, width := max(c.height-len(l.top)-len(l.foot)-1, 1), c.width
 	var d document
 	at := &c.screenMarks[c.screen]
 	switch {
@@ -57,6 +59,14 @@ func (c *cockpit) lay() (l layout) {
 	return l
 }
 
+// air returns a blank row, if there are rows to spare.
+func (c *cockpit) air() []line {
+	if c.height < tall {
+		return nil
+	}
+	return []line{nil}
+}
+
 // View implements tea.Model.
 func (c *cockpit) View() tea.View {
 	l := c.lay()
@@ -64,7 +74,11 @@ func (c *cockpit) View() tea.View {
 	for i, side := range l.side {
 		middle[i] = slices.Concat(side.fit(sideWidth), line{faint.of("│")}, middle[i])
 	}
-	rows := slices.Concat(l.top, middle, l.foot)
+	sill := rule("", c.width)
+	if more := (line{faint.of(" ↓ more ─")}); !l.pager.atEnd() {
+		sill = append(rule("", c.width-more.width()), more...)
+	}
+	rows := slices.Concat(l.top, middle, []line{sill}, l.foot)
 	var content strings.Builder
 	for i, row := range rows[max(len(rows)-c.height, 0):] {
 		if i > 0 {
@@ -217,9 +231,8 @@ func (c *cockpit) runsAbove() (rows []line) {
 	return rows
 }
 
-func (c *cockpit) runsBeside(height int) []line {
-	rows := []line{nil}
-	for _, row := range c.runsInSight((height - 1) / 2) {
+func (c *cockpit) runsBeside(height int) (rows []line) {
+	for _, row := range c.runsInSight(height / 2) {
 		margin, title, facts := c.entry(row)
 		rows = append(rows, append(line{margin}, title.fit(sideWidth-2)...), line{margin, faint.of("  " + facts)}.fit(sideWidth-1))
 	}
@@ -227,14 +240,14 @@ func (c *cockpit) runsBeside(height int) []line {
 }
 
 func welcome(width int) document {
-	offer := func(key, words string) []line { return hang(line{accent.of("   " + key + "  ")}, plain, words, width) }
+	offer := func(key, words string) []line { return hang(line{accent.of("  " + key + "  ")}, plain, words, width) }
 	return documentOf(
-		[]line{nil, {bold.of(" No runs yet.")}, nil},
+		[]line{{bold.of("No runs yet.")}, nil},
 		offer("n", "Deliver a change. pawl fixes the criteria first, runs the checks itself, and has the work reviewed."),
 		offer("t", "Talk to an agent about this workspace."),
 		offer("v", "Verify your uncommitted work. That needs no model."),
 		[]line{nil},
-		hang(line{plain.of(" ")}, faint, "Work goes on when you leave. To see a whole delivery first, run pawl demo in a shell.", width))
+		aside("Work goes on when you leave. To see a whole delivery first, run pawl demo in a shell.", width))
 }
 
 // show goes to a run.

@@ -122,7 +122,8 @@ func quote(indent string, s style, words string, width int) []line {
 	return flow(bar, bar, s, strings.Trim(words, "\n"), width, wrapWords)
 }
 
-func wrapWords(words string, width int) string { return ansi.Wrap(words, width, "") }
+// wrapWords wraps twice, because the first can leave an indented row too long.
+func wrapWords(words string, width int) string { return wrapCode(ansi.Wrap(words, width, ""), width) }
 
 func wrapCode(code string, width int) string { return ansi.Hardwrap(code, width, true) }
 

@@ -96,8 +96,10 @@ func (p pager) step(by int) {
 	switch {
 	case !p.chosen, by > 0 && p.bottom().before(p.last(p.cursor)), by < 0 && (place{p.cursor, 0}).before(p.top):
 		p.scrollTo(p.from(p.top, by))
-	default:
-		p.choose(min(max(p.cursor+by, 0), p.blocks-1))
+	case p.cursor+by >= 0 && p.cursor+by < p.blocks:
+		if p.choose(p.cursor + by); by < 0 && len(p.lines(p.cursor)) > p.rows { // From below, it is entered at its end.
+			p.top = p.from(p.last(p.cursor), 1-p.rows)
+		}
 	}
 }
 

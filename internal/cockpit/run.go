@@ -21,11 +21,12 @@ func (t tab) String() string {
 // among them, so nothing that a model says can push it out of sight.
 func (c *cockpit) heading(width int, titled bool) (rows []line) {
 	r, row := c.run(), c.board.rows[c.selected]
+	tabBar := slices.Concat(c.air(), []line{c.tabBar(width)}, c.air())
 	if titled {
 		rows = append(rows, line{bold.of(" " + row.Title)})
 	}
 	if r == nil {
-		return append(rows, line{plain.of(" "), standing(row.Status)}, nil, c.tabBar(width))
+		return slices.Concat(rows, []line{{plain.of(" "), standing(row.Status)}, nil}, tabBar)
 	}
 	status, failing := standing(r.Status), r.Failing()
 	status.style = status.style.and(bold)
@@ -41,7 +42,7 @@ func (c *cockpit) heading(width int, titled bool) (rows []line) {
 	if _, asks := c.ask(); asks {
 		rows = append(rows, line{yellow.of(" ! It waits for you. Press "), accent.of("a"), yellow.of(" to see the question.")})
 	}
-	return append(rows, c.tabBar(width))
+	return append(rows, tabBar...)
 }
 
 // stages returns the run's, with the clock of one that is at work brought up to now.
