@@ -80,6 +80,9 @@ func TestMCPVerifiesAndCatchesAWeakenedTest(t *testing.T) {
 	if s := c.call("verify", `{}`); !s.Verified || !slices.Equal(s.Changed, []string{"README.md"}) {
 		t.Errorf("honest work: %+v", s)
 	}
+	if s := connect(w, "--check", "grep -q Discounts README.md").call("verify", `{}`); s.Verified {
+		t.Errorf("the user's check was dropped: %+v", s)
+	}
 	w.Until("progress is reported", func() bool { return c.progress.Load() > 0 })
 	w.Commit(kit.Files{"price.sh": kit.Buggy, "test.sh": weakened})
 	if s := c.call("verify", `{"base": "HEAD~1"}`); s.Verified || len(s.Findings) == 0 {

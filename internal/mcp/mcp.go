@@ -143,7 +143,10 @@ func (s *Server) cancel(ctx context.Context, call *sdk.CallToolRequest, args can
 	if err != nil {
 		return nil, standing{}, err
 	}
-	for e := range record.Events(ctx, 0) { // It hears nothing until its process has taken it up.
+	for e, err := range record.Events(ctx, 0) { // It hears nothing until its process has taken it up.
+		if err != nil {
+			return nil, standing{}, err
+		}
 		if e.Topic == (delivery.Resumed{}).Topic() {
 			break
 		}
