@@ -73,19 +73,19 @@ func alive(stat string) bool {
 }
 
 // survive takes a delivery to its end, and kills pawl after each delay for which
-// it lives. It returns how many it killed, and how long the last one lived.
-func survive(w *kit.World, delay func() time.Duration) (killed int, took time.Duration) {
+// it lives. It returns how many it killed.
+func survive(w *kit.World, delay func() time.Duration) (killed int) {
 	work := crashable(w)
 	start := slices.Concat([]string{"run", kit.Task, "--allow", "write=" + w.Outside}, w.Flags(""))
 	var last kit.Outcome
 	var acknowledged []string
 	for args := start; args != nil; {
-		process, began, family := w.Start(args...), time.Now(), make(chan []string, 1)
+		process, family := w.Start(args...), make(chan []string, 1)
 		timer := time.AfterFunc(delay(), func() {
 			family <- descendants(fmt.Sprint(process.Process.Pid))
 			_ = process.Process.Kill() // It may have ended.
 		})
-		last, took = process.Finish(), time.Since(began)
+		last = process.Finish()
 		var orphans []string
 		if !timer.Stop() {
 			orphans = <-family
@@ -127,28 +127,26 @@ func survive(w *kit.World, delay func() time.Duration) (killed int, took time.Du
 	if strings.Count(signed, "\n") < 5 || strings.Count(journal, `"fact/run/fix_started"`) != 1 || strings.Count(journal, `"fact/run/began"`) != 5 {
 		w.Errorf("it signed %q, and went:\n%s", signed, last.File("ledger.md"))
 	}
-	return killed, took
+	return killed
 }
 
 // Run it at length with: go test ./e2e/safety -run AtRandom -v -kills 1000
 func TestADeliveryKilledAtRandomEndsTheSame(t *testing.T) {
-	_, whole := survive(kit.New(t), func() time.Duration { return time.Hour })
+	began := time.Now()
+	survive(kit.New(t), func() time.Duration { return time.Hour })
+	usual := time.Since(began) / 4
 	dice, killed, deliveries := rand.New(rand.NewPCG(*seed, 0)), 0, 0
 	for ; killed < *kills && deliveries < *kills && !t.Failed(); deliveries++ {
 		t.Run(fmt.Sprint(deliveries), func(t *testing.T) {
-			w := kit.New(t)
-			if deliveries%4 == 3 {
-				if w.Configure(landlock); w.Pawl("doctor").Code == 4 {
-					lack(t, "no Landlock")
-				}
-			}
+			w := caged(t, []string{"", "", "", landlock}[deliveries%4])
 			// The span widens, so that a delivery ends however slow the machine becomes.
-			span := whole / 2
-			n, _ := survive(w, func() time.Duration {
+			span := usual
+			n := survive(w, func() time.Duration {
 				span += span / 10
 				return time.Duration(dice.Float64() * float64(span))
 			})
 			killed += n
+			usual = usual * time.Duration(10+min(n, 10)) / 15 // Towards five kills a delivery.
 		})
 	}
 	t.Logf("%d kills in %d deliveries", killed, deliveries)

@@ -53,6 +53,18 @@ func TestAFailedWriteStopsTheRun(t *testing.T) {
 	}
 }
 
+func TestNoShiftEndsBeforeItsOldContentIsKept(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Pawl("ls").Exits(0)
+	sql(w, fmt.Sprintf("CREATE TRIGGER spoil BEFORE INSERT ON chunks WHEN new.data = x'%x' BEGIN SELECT raise(ABORT, 'spoilt'); END", kit.Buggy))
+	w.Deliver(kit.Brief).Exits(1)
+	w.Pawl("resume").Exits(1)
+	sql(w, "DROP TRIGGER spoil")
+	w.Pawl("undo").Exits(0)
+	has(w, kit.Files{"price.sh": kit.Buggy})
+}
+
 func TestAFullDiskLosesNothingAcknowledged(t *testing.T) {
 	t.Parallel()
 	kit.Need(t, "mount")

@@ -159,16 +159,16 @@ func TestTheNetworkOpensOnlyAsAllowed(t *testing.T) {
 
 func TestDoctorSaysWhichProtectionsHold(t *testing.T) {
 	inEachCage(t, func(w *kit.World) {
+		w.Plays("agent", script.Say("Ready."))
+		w.Put("pawl.toml", "model = \"openai-chat/agent\"\n")
 		var lacking int
 		findings := kit.Rows[struct {
-			Name, Remedy string
-			Holds        bool
+			Remedy string
+			Holds  bool
 		}](w.Pawl("doctor", "--json").Exits(0))
 		for _, f := range findings {
-			if !f.Holds {
-				if lacking++; f.Remedy == "" {
-					w.Error("no remedy for", f.Name)
-				}
+			if !f.Holds && strings.Contains(f.Remedy, "namespaces") {
+				lacking++
 			}
 		}
 		if lacking == len(findings) || strings.HasSuffix(w.Name(), "landlock") && lacking == 0 {

@@ -27,14 +27,19 @@ func inEachCage(t *testing.T, test func(w *kit.World)) {
 	for name, settings := range map[string]string{"auto": "", "landlock": landlock} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := kit.New(t)
-			w.Configure(settings)
-			if probe := w.Pawl("doctor"); probe.Code == 4 {
-				lack(t, probe.Err)
-			}
-			test(w)
+			test(caged(t, settings))
 		})
 	}
+}
+
+// caged returns a world whose settings name a cage that this machine can build.
+func caged(t *testing.T, settings string) *kit.World {
+	w := kit.New(t)
+	w.Configure(settings)
+	if probe := w.Pawl("cage", "-C", w.Outside, "--", "true"); probe.Code == 4 {
+		lack(t, probe.Err)
+	}
+	return w
 }
 
 // lack skips a test for want of something, except in CI, where it fails.
