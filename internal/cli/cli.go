@@ -126,7 +126,7 @@ func (a *app) root() *cobra.Command {
 	group("The bus", a.emit(), a.watch(), a.history(), a.serve(), a.schedules(), a.parked(), a.notes(), a.install())
 	group("Other agents, editors and git", a.bridges()...)
 	group("Many runs and machines", a.fleet(root)...)
-	group("Housekeeping", a.doctor(), a.config(), a.gc(), a.version())
+	group("Housekeeping", a.initialize(), a.doctor(), a.config(), a.gc(), a.version())
 	return root
 }
 

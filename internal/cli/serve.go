@@ -15,6 +15,7 @@ import (
 	"pawl/internal/gate"
 	"pawl/internal/history"
 	"pawl/internal/journal"
+	"pawl/internal/web"
 )
 
 func (a *app) serve() *cobra.Command {
@@ -65,6 +66,7 @@ func (a *app) listen(ctx context.Context, port int) error {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/query", history.Handler(a.engine.Journal, token))
+	mux.Handle("/", web.Handler(a.engine, token))
 	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if url := fmt.Sprintf("http://%s/?token=%s", listener.Addr(), token); !a.json {

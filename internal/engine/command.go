@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"pawl/internal/config"
 	"pawl/internal/delivery"
-	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/tree"
 	"pawl/internal/workspace"
@@ -53,16 +51,4 @@ func (e *Engine) Fingerprint(ctx context.Context, dir string) (_ tree.Hash, err 
 		return tree.Hash{}, err
 	}
 	return r.Baseline.Source, nil
-}
-
-// Probe tries each protection that a cage on workspace would have.
-func (e *Engine) Probe(ctx context.Context, dir string, s config.Settings) (_ []gate.Finding, err error) {
-	a := e.authority(s)
-	a.Run, a.Workspace = event.RunID("doctor "+dir), dir
-	g, err := gate.New(a, e.redactor(s))
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, g.Close()) }()
-	return g.Probe(ctx)
 }

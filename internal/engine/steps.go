@@ -12,6 +12,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/grant"
+	"pawl/internal/report"
 	"pawl/internal/runner"
 	"pawl/internal/tree"
 	"pawl/internal/workspace"
@@ -216,5 +217,12 @@ func (r *Run) end(e delivery.Ended) error {
 			return err
 		}
 	}
-	return errors.Join(r.Publish(), r.finished())
+	if err := r.Publish(); err != nil || r.Mode == delivery.Caged {
+		return err
+	}
+	secrets := r.engine.redactor(r.settings)
+	if r.gate != nil { // It has learnt those of the workspace too.
+		secrets = r.gate.Secrets
+	}
+	return errors.Join(report.Publish(r.Record, secrets), r.finished())
 }

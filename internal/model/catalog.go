@@ -185,7 +185,7 @@ func (c Catalog) Default() (string, error) {
 		}
 		wanted = append(wanted, variable)
 	}
-	return "", event.Usagef("no model is chosen and no key is set; set one of %s, or pass --model PROVIDER/ID, such as ollama/qwen3-coder", strings.Join(wanted, ", "))
+	return "", event.Usagef("no model is chosen and no key is set.\nSet one of %s, or pass --model PROVIDER/ID, such as ollama/qwen3-coder.\npawl demo and pawl verify need no model.", strings.Join(wanted, ", "))
 }
 
 // Keys returns every provider key that is set, for redaction.

@@ -2,9 +2,12 @@ package view
 
 import (
 	"fmt"
+	"net/url"
+	"path/filepath"
 	"strings"
 
 	"pawl/internal/delivery"
+	"pawl/internal/report"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
 )
@@ -34,6 +37,9 @@ func (s Screen) Result(r *rundir.Record) {
 		facts = append(facts, text.Count(result.Steps, "step"), fmt.Sprint("cost ", result.Cost))
 	}
 	fmt.Fprintln(s, s.paint(faint, strings.Join(facts, ", ")+"; records in "+text.Visible(result.Dir)))
+	if page := filepath.Join(result.Dir, report.Name); r.Ended != nil && r.Mode != delivery.Caged {
+		fmt.Fprintln(s, s.paint(faint, "Report: "+(&url.URL{Scheme: "file", Path: page}).String()))
+	}
 }
 
 func (s Screen) review(review delivery.Review) {
