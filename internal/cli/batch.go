@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -13,11 +14,13 @@ import (
 	"pawl/internal/delivery"
 	"pawl/internal/engine"
 	"pawl/internal/event"
+	"pawl/internal/fleet"
 	"pawl/internal/rundir"
 )
 
 func (a *app) batch() *cobra.Command {
 	var jobs int
+	var to fleetFlags
 	f := &orderFlags{request: delivery.Requested{Mode: delivery.Deliver}}
 	cmd := &cobra.Command{
 		Use:   "batch FILE",
@@ -31,6 +34,9 @@ func (a *app) batch() *cobra.Command {
 	f.addChecks(cmd)
 	cmd.Flags().StringVar(&f.briefFile, "brief", "", "use the brief in `FILE` for each task that names none")
 	cmd.Flags().IntVarP(&jobs, "jobs", "j", 0, "run at most `N` tasks at once here (default limits.runs)")
+	to.addSubmitting(cmd)
+	cmd.Flags().BoolVar(&f.detach, "detach", false, "with --fleet, print the runs' IDs and do not wait")
+	cmd.MarkFlagsMutuallyExclusive("fleet", "jobs")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("jobs") && jobs < 1 {
 			return event.Usagef("--jobs must be at least 1")
@@ -42,6 +48,12 @@ func (a *app) batch() *cobra.Command {
 		tasks, err := batch.Load(args[0])
 		if err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("fleet") {
+			return a.batchAway(cmd.Context(), to, common, tasks, f.detach)
+		}
+		if f.detach || len(to.labels) > 0 {
+			return event.Usagef("--detach and --label need --fleet")
 		}
 		return a.batchHere(cmd.Context(), common, tasks, jobs)
 	}
@@ -98,4 +110,44 @@ func (a *app) batchHere(ctx context.Context, common engine.Order, tasks []batch.
 		})
 	}
 	return cmp.Or(group.Wait(), board.close())
+}
+
+func (a *app) batchAway(ctx context.Context, to fleetFlags, common engine.Order, tasks []batch.Task, detach bool) error {
+	client, err := to.open(ctx, a, true)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	checked := make([]fleet.Task, len(tasks))
+	for i, task := range tasks {
+		if checked[i], err = client.Check(task.Over(common), slices.Concat(to.labels, task.Labels)); err != nil {
+			return fmt.Errorf("task %d: %w", i+1, err)
+		}
+	}
+	source, err := client.Upload(ctx, common.Workspace)
+	if err != nil {
+		return err
+	}
+	records, err := client.Submit(ctx, source, checked...)
+	if err != nil {
+		return err
+	}
+	if detach {
+		return a.detached(records...)
+	}
+	board, err := a.boardOf(tasks)
+	if err != nil {
+		return err
+	}
+	err = client.Await(ctx, records, func(i int, live bool) {
+		if r := records[i]; !live {
+			board.finish(i, r)
+		} else if len(r.Ledger) > 0 {
+			board.advance(i, r.ID, r.Ledger[len(r.Ledger)-1].Stage)
+		}
+	})
+	if ctx.Err() != nil {
+		err = a.recall(records...)
+	}
+	return cmp.Or(err, board.close())
 }

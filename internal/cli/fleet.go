@@ -1,6 +1,170 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/event"
+	"pawl/internal/fleet"
+	"pawl/internal/journal"
+	"pawl/internal/rundir"
+)
+
+// redial is how long a command that stays open waits after it has lost a fleet.
+const redial = 5 * time.Second
+
+// A habit is what a command needs of the fleets' runs.
+type habit uint8
+
+const (
+	reads   habit = 1 << iota // their news before it starts
+	names                     // its first argument is a run
+	follows                   // their news for as long as it lasts
+)
+
+func habitOf(command string) habit {
+	switch command {
+	case "ls", "inbox", "answer", "history":
+		return reads
+	case "show", "diff", "report", "attach", "resume", "cancel", "steer", "waive", "attest", "undo", "apply":
+		return reads | names
+	case "log":
+		return reads | names | follows
+	case "pawl", "watch", "serve", "mcp", "acp":
+		return follows
+	default:
+		return 0
+	}
+}
 
 // fleet teaches root's commands about fleets, and returns the fleet's own.
-func (a *app) fleet(*cobra.Command) []*cobra.Command { return []*cobra.Command{a.batch()} }
+func (a *app) fleet(root *cobra.Command) []*cobra.Command {
+	own := []*cobra.Command{a.batch(), a.worker(), a.apply()}
+	for _, cmd := range slices.Concat(root.Commands(), own, []*cobra.Command{root}) {
+		if h := habitOf(cmd.Name()); h != 0 {
+			a.informed(cmd, h)
+		} else if cmd.Name() == "run" {
+			a.submitting(cmd)
+		}
+	}
+	return own
+}
+
+// fleetFlags say which fleet, and which of its workers.
+type fleetFlags struct {
+	url    string
+	labels []string
+}
+
+func (f *fleetFlags) addSubmitting(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.url, "fleet", "", "have a worker of the fleet at `URL` do it")
+	cmd.Flags().StringSliceVar(&f.labels, "label", nil, "with --fleet, only a worker that has `NAME`")
+}
+
+// open returns a client, which the caller has to close.
+func (f *fleetFlags) open(ctx context.Context, a *app, named bool) (*fleet.Client, error) {
+	if named && f.url == "" {
+		return nil, event.Usagef("--fleet needs the URL of a NATS server")
+	}
+	e, _, err := a.open()
+	if err != nil {
+		return nil, err
+	}
+	return fleet.Open(ctx, e, f.url)
+}
+
+// informed has a command see a fleet's runs as it does this machine's.
+func (a *app) informed(cmd *cobra.Command, h habit) {
+	var f fleetFlags
+	cmd.Flags().StringVar(&f.url, "fleet", "", "also the runs that others have sent to the fleet at `URL`")
+	local := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !cmd.HasParent() && (a.json || !a.out.Terminal) {
+			return local(cmd, args) // It prints the help.
+		}
+		client, err := f.open(cmd.Context(), a, cmd.Flags().Changed("fleet"))
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		var name string
+		if h&names != 0 && len(args) > 0 {
+			name = args[0]
+		}
+		if err := a.catchUp(cmd.Context(), client, h, f.url != "", name); err != nil {
+			return err
+		}
+		if follow := cmd.Flags().Lookup("follow"); h&follows != 0 && (follow == nil || follow.Changed) {
+			defer keepUp(cmd.Context(), client)()
+		}
+		if cmd.Name() != "resume" && cmd.Name() != "attach" {
+			return local(cmd, args)
+		}
+		return a.onRun(&cobra.Command{}, func(ctx context.Context, record *rundir.Record, _ []string) error {
+			switch {
+			case !isAway(record):
+				return local(cmd, args)
+			case cmd.Name() == "attach":
+				return a.await(ctx, client, record, false, "")
+			default:
+				return a.requeue(cmd, client, record)
+			}
+		}).RunE(cmd, args)
+	}
+}
+
+// catchUp fetches the news of the live runs and of the one called name, or else
+// of all in a fleet that the user has named. Only then is it a fault if the fleet
+// cannot be reached.
+func (a *app) catchUp(ctx context.Context, client *fleet.Client, h habit, named bool, name string) error {
+	e, workspace, _ := a.open() // It is open.
+	if named {
+		remotes, err := client.Discover(ctx, name, workspace)
+		if err != nil {
+			return err
+		}
+		return client.Sync(ctx, remotes...)
+	}
+	if h&reads == 0 {
+		return nil
+	}
+	remotes, err := e.Journal.Remotes()
+	if err != nil {
+		return err
+	}
+	remotes = slices.DeleteFunc(remotes, func(remote journal.Remote) bool {
+		if name == "" {
+			return !remote.Live
+		}
+		if !strings.HasPrefix(string(remote.ID), name) {
+			return true
+		}
+		record, err := rundir.Load(e.Journal, remote.Run)
+		return err == nil && !remote.Live && record.Final(record.Terms)
+	})
+	if err := client.Sync(ctx, remotes...); err != nil && ctx.Err() == nil {
+		a.err.Linef("pawl: this may be out of date: %v", err)
+	}
+	return ctx.Err()
+}
+
+// keepUp follows the live runs in the background, until stop is called.
+func keepUp(ctx context.Context, client *fleet.Client) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var following sync.WaitGroup
+	following.Go(func() {
+		for ctx.Err() == nil {
+			_ = client.Follow(ctx) // The command has this machine's runs to show meanwhile.
+			select {
+			case <-ctx.Done():
+			case <-time.After(redial):
+			}
+		}
+	})
+	return func() { cancel(); following.Wait() }
+}

@@ -1,0 +1,180 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"pawl/internal/delivery"
+	"pawl/internal/event"
+	"pawl/internal/fleet"
+	"pawl/internal/gate"
+	"pawl/internal/journal"
+	"pawl/internal/rundir"
+	"pawl/internal/view"
+)
+
+// relay gives the flags that cmd was given to a stand-in that has those which a
+// fleet takes, and refuses any other.
+func relay(cmd, standIn *cobra.Command) (err error) {
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		switch {
+		case flag.Name == "fleet", flag.Name == "label", cmd.InheritedFlags().Lookup(flag.Name) != nil:
+		case standIn.Flags().Lookup(flag.Name) == nil:
+			err = event.Usagef("--%s does not go with a fleet", flag.Name)
+		default:
+			for _, value := range values {
+				err = errors.Join(err, standIn.Flags().Set(flag.Name, value))
+			}
+		}
+	})
+	return err
+}
+
+// submitting teaches run to send its task to a fleet.
+func (a *app) submitting(cmd *cobra.Command) {
+	var to fleetFlags
+	to.addSubmitting(cmd)
+	here := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case cmd.Flags().Changed("fleet"):
+			return a.submit(cmd, to, args)
+		case len(to.labels) > 0:
+			return event.Usagef("--label needs --fleet")
+		default:
+			return here(cmd, args)
+		}
+	}
+}
+
+func (a *app) submit(cmd *cobra.Command, to fleetFlags, args []string) error {
+	ctx, standIn, f := cmd.Context(), &cobra.Command{}, &orderFlags{request: delivery.Requested{Mode: delivery.Deliver}}
+	f.addChecks(standIn)
+	f.addTask(standIn)
+	f.addBrief(standIn)
+	f.addMayRemove(standIn)
+	standIn.Flags().BoolVar(&f.request.Confirm, "confirm", false, "")
+	if err := relay(cmd, standIn); err != nil {
+		return err
+	}
+	order, err := f.order(a, standIn, args)
+	if err != nil {
+		return err
+	}
+	client, err := to.open(ctx, a, true)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	task, err := client.Check(order, to.labels)
+	if err != nil {
+		return err
+	}
+	source, err := client.Upload(ctx, order.Workspace)
+	if err != nil {
+		return err
+	}
+	records, err := client.Submit(ctx, source, task)
+	if err != nil {
+		return err
+	}
+	if f.detach {
+		return a.detached(records...)
+	}
+	a.err.Linef("Queued %s.", records[0].ID)
+	return a.await(ctx, client, records[0], true, f.junit)
+}
+
+// detached prints the IDs of runs that this process does not wait for.
+func (a *app) detached(records ...*rundir.Record) error {
+	for _, record := range records {
+		if !a.json {
+			a.out.Linef("%s", record.ID)
+		} else if err := emit(a, struct {
+			Type string      `json:"type"`
+			Run  event.RunID `json:"run"`
+		}{"detached", record.ID}); err != nil {
+			return err
+		}
+	}
+	a.err.Linef("Queued. pawl ls shows how things stand, and pawl attach follows a run.")
+	return nil
+}
+
+// await shows a fleet's run until it ends, and exits as it does. If this process
+// has queued it, an interrupt cancels it.
+func (a *app) await(ctx context.Context, client *fleet.Client, record *rundir.Record, queued bool, junit string) error {
+	live, told, seen := view.NewLive(a.err), 0, record.Last()
+	tell := a.teller(live)
+	err := client.Await(ctx, []*rundir.Record{record}, func(int, bool) {
+		for ; told < len(record.Ledger); told++ {
+			tell(record.Ledger[told])
+		}
+		for e, err := range record.Journal().Events(journal.Query{Run: record.ID, After: seen}) {
+			if err == nil { // Await meets the same fault.
+				seen = e.ID
+				live.Event(e)
+			}
+		}
+	})
+	if live.Pause(); ctx.Err() != nil && queued {
+		return a.recall(record)
+	}
+	if err == nil && record.Ended == nil {
+		err = errors.New("the fleet has let go of the run without an end; pawl resume queues it again")
+	}
+	if err == nil && junit != "" {
+		var report []byte
+		if report, err = view.JUnit(record); err == nil {
+			err = gate.Export(junit, report)
+		}
+	}
+	if err == nil {
+		err = a.result(record)
+	}
+	if err != nil {
+		return err
+	}
+	if record.Ended.ExitCode() == 0 {
+		a.err.Linef("pawl apply %s brings the change into your tree.", record.ID)
+	}
+	return exitWith(record.Ended.ExitCode())
+}
+
+// recall cancels the runs that are live, after an interrupt.
+func (a *app) recall(records ...*rundir.Record) error {
+	for _, record := range records {
+		if err := a.engine.Cancel(record); err != nil && record.Journal().Claimed(record.ID) {
+			return err
+		}
+	}
+	a.err.Linef("Cancelled what had not ended. pawl resume queues a run again.")
+	return exit(130)
+}
+
+// requeue is resume for a fleet's run.
+func (a *app) requeue(cmd *cobra.Command, client *fleet.Client, record *rundir.Record) error {
+	var f choiceFlags
+	standIn := &cobra.Command{}
+	f.addAllow(standIn)
+	f.addModels(standIn)
+	if err := relay(cmd, standIn); err != nil {
+		return err
+	}
+	choices, err := f.parse(a, standIn)
+	if err != nil {
+		return err
+	}
+	queued, err := client.Resume(cmd.Context(), record, choices)
+	if err != nil {
+		return err
+	}
+	return a.await(cmd.Context(), client, record, queued, "")
+}

@@ -1,0 +1,148 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pawl/internal/gate"
+	"pawl/internal/journal"
+	"pawl/internal/text"
+	"pawl/internal/tree"
+)
+
+// parcelConfig has the repository of a parcel mean the same on any machine.
+const parcelConfig = `[core]
+	repositoryformatversion = 0
+	filemode = true
+	autocrlf = false
+	excludesFile = /dev/null
+	logAllRefUpdates = false
+[fastimport]
+	unpackLimit = 0
+`
+
+// Folder returns a name for the folder that p is unpacked in.
+func (p Parcel) Folder() string {
+	if name := filepath.Base(p.Name); checkForeign(tree.Path(name), 0) == nil {
+		return name
+	}
+	return "source"
+}
+
+// An unpacker builds a repository of one commit, the same each time.
+type unpacker struct {
+	git            gate.Git
+	blobs          []byte // for fast-import
+	commit, staged []byte
+}
+
+// Unpack makes a's workspace, which must not exist, hold what p does. get
+// returns a pack.
+func (p Parcel) Unpack(ctx context.Context, a gate.Authority, get func(tree.Hash) ([]byte, error)) error {
+	u, total := &unpacker{git: a.Git()}, 0
+	return gate.Publish(a.Workspace, func(f gate.Folder) error {
+		if err := p.initRepository(f); err != nil {
+			return err
+		}
+		for _, hash := range p.Packs {
+			pack, err := get(hash)
+			if err != nil {
+				return err
+			}
+			files, err := parsePack(pack)
+			for _, file := range files {
+				if total += len(file.content); total > MaxParcel {
+					return fmt.Errorf("the source is over %s", text.Bytes(MaxParcel))
+				}
+				if u.track(file); err == nil && file.Where&inTree != 0 {
+					err = f.Put(file.Path, file.Mode, file.content)
+				}
+			}
+			if err == nil && len(u.blobs) > 4*gitBatch {
+				err = u.load(ctx)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return u.finish(ctx)
+	})
+}
+
+func (p Parcel) initRepository(f gate.Folder) error {
+	if !p.Git {
+		return nil
+	}
+	return errors.Join(
+		f.Put(".git/objects", fs.ModeDir|0o755, nil), f.Put(".git/refs", fs.ModeDir|0o755, nil), f.Put(".git/config", 0o644, []byte(parcelConfig)),
+		f.Put(".git/HEAD", 0o644, []byte("ref: refs/heads/main\n")), f.Put(".git/info/exclude", 0o644, []byte(p.Excludes)))
+}
+
+func (u *unpacker) track(file packed) {
+	if file.Where&inIndex == 0 {
+		return
+	}
+	entry := tree.Of(file.Mode, file.content)
+	u.blobs = append(fmt.Appendf(u.blobs, "blob\ndata %d\n", len(file.content)), file.content...)
+	u.staged = fmt.Appendf(u.staged, "%s %s\t%s\x00", gitMode(entry), entry.Blob, file.Path)
+	if file.Where&inCommit != 0 {
+		quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(string(file.Path))
+		u.commit = fmt.Appendf(u.commit, "M %s %s \"%s\"\n", gitMode(entry), entry.Blob, quoted)
+	}
+}
+
+func (u *unpacker) load(ctx context.Context) error {
+	_, err := u.git.Run(ctx, u.blobs, "fast-import", "--quiet")
+	u.blobs = u.blobs[:0]
+	return err
+}
+
+func (u *unpacker) finish(ctx context.Context) error {
+	if u.staged == nil {
+		return nil
+	}
+	if u.commit != nil {
+		const message = "The source as it was last committed\n"
+		u.blobs = fmt.Appendf(u.blobs, "commit refs/heads/main\ncommitter pawl <> 0 +0000\ndata %d\n%s%s\n", len(message), message, u.commit)
+	}
+	indexed := make(chan error, 1)
+	go func() {
+		_, err := u.git.Run(ctx, u.staged, "update-index", "-z", "--index-info")
+		indexed <- err
+	}()
+	return errors.Join(u.load(ctx), <-indexed)
+}
+
+// Rebuild brings dir from the baseline to the last source that h has recorded.
+// It returns what the run had there that no snapshot holds, such as ignored files.
+func (h *History) Rebuild(dir string) (lacking []tree.Path, _ error) {
+	paths := slices.Sorted(maps.Keys(h.now))
+	err := gate.Publish(dir, func(f gate.Folder) error {
+		for _, path := range slices.Backward(paths) {
+			c := h.now[path]
+			if !c.Standing.IsSource() {
+				if c.After.Exists() && h.now[path.Dir()].Standing.IsSource() {
+					lacking = append(lacking, path)
+				}
+				continue
+			}
+			if err := checkForeign(path, c.After.Mode); err != nil {
+				return err
+			}
+			if err := h.put(f, path, c.After); errors.Is(err, journal.ErrNoBlob) {
+				lacking = append(lacking, path)
+			} else if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	slices.Reverse(lacking)
+	return lacking, err
+}
