@@ -30,7 +30,7 @@ var layers = []set{
 	4: "workspace model model/script bus grant ladder schedule history note skill browser service agent/prompts/surfaces",
 	5: "tool check",
 	6: "agent worker mcpclient userhook",
-	7: "delivery",
+	7: "delivery design",
 	8: "engine rundir report report/digest dispatch packages fleet batch",
 	9: "view cli demo cockpit web mcp acp githook claudehook forge cmd/*",
 }
@@ -41,7 +41,7 @@ const (
 	// doors may have effects.
 	doors set = "journal gate gate/internal/*"
 	// pure packages give the same answers on replay as they gave live.
-	pure set = "policy delivery"
+	pure set = "policy delivery design"
 )
 
 // A ban keeps some packages from some of what they could import.

@@ -148,12 +148,17 @@ func (a *audit) links(at tomlfile.Key, links, known []CriterionID) (sound bool) 
 	return len(links) > 0
 }
 
+// IsID reports whether id can name a criterion or a check.
+func IsID(id string) bool {
+	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	return id != "" && len(id) <= maxID && strings.Contains(alphanumeric, id[:1]) && strings.Trim(id, alphanumeric+"._-") == ""
+}
+
 // id holds IDs unique regardless of case, as some file systems do.
 func (a *audit) id(at tomlfile.Key, id string, taken map[string]bool) {
-	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	folded := strings.ToLower(id)
 	switch {
-	case id == "" || len(id) > maxID || !strings.Contains(alphanumeric, id[:1]) || strings.Trim(id, alphanumeric+"._-") != "":
+	case !IsID(id):
 		a.Addf(at, "%.70q is no ID; use up to %d letters, digits, '.', '_' and '-', starting with a letter or digit", id, maxID)
 	case taken[folded]:
 		a.Addf(at, "%q is used twice", id)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"io"
 	"strconv"
 	"strings"
@@ -174,7 +173,7 @@ func (a *app) history() *cobra.Command {
 func (a *app) printEvent(e event.Event, q history.Query) error {
 	switch {
 	case a.json:
-		return emit(a, json.RawMessage(q.Project(e)))
+		return emit(a, q.Project(e))
 	case len(q.Fields) > 0:
 		a.out.Linef("%s", q.Project(e))
 	default:

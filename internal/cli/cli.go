@@ -119,7 +119,7 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Start work", a.run(), a.review(), a.verify(), a.exec(), a.cage(), a.demo())
+	group("Start work", a.run(), a.review(), a.verify(), a.exec(), a.design(), a.cage(), a.demo())
 	group("Look at runs", append([]*cobra.Command{a.ls(), a.show(), a.diff(), a.log(), a.attach()}, a.surfaces(root)...)...)
 	group("Steer runs", a.resume(), a.cancel(), a.steer(), a.undo())
 	group("Answer and allow", a.inbox(), a.answer(), a.waive(), a.attest(), a.grants(), a.approve(), a.revoke(), a.leases())

@@ -64,8 +64,8 @@ func (f *choiceFlags) parse(a *app, cmd *cobra.Command) (engine.Choices, error) 
 		if err != nil {
 			return c, err
 		}
-		if real, err := filepath.EvalSymlinks(grant.Value); err == nil && (grant.Kind == policy.Read || grant.Kind == policy.Write) {
-			grant.Value = real
+		if target, err := filepath.EvalSymlinks(grant.Value); err == nil && (grant.Kind == policy.Read || grant.Kind == policy.Write) {
+			grant.Value = target
 		}
 		c.Grants = append(c.Grants, grant)
 	}
@@ -78,7 +78,7 @@ type orderFlags struct {
 	request              delivery.Requested
 	briefFile, taskFile  string
 	mayChange, mayRemove []string
-	junit, from          string
+	junit, from, design  string
 	detach, carryOn      bool
 }
 
@@ -109,7 +109,9 @@ func (f *orderFlags) addMayRemove(cmd *cobra.Command) {
 
 // order returns what the flags ask for. args may hold the task.
 func (f *orderFlags) order(a *app, cmd *cobra.Command, args []string) (o engine.Order, err error) {
-	o.Requested = f.request
+	if o.Requested, o.Design = f.request, f.design; f.design != "" {
+		o.Task = "Build the design in " + filepath.Base(f.design)
+	}
 	if o.Workspace, err = engine.Workspace(a.dir); err != nil {
 		return o, err
 	}

@@ -28,6 +28,7 @@ func (a *app) run() *cobra.Command {
 	f.addBrief(cmd)
 	f.addMayRemove(cmd)
 	cmd.Flags().BoolVar(&f.request.Confirm, "confirm", false, "approve or edit the brief before any work starts")
+	cmd.Flags().StringVar(&f.design, "design", "", "build the approved design in `FILE`, and keep its criteria")
 	cmd.Flags().StringVar(&f.from, "from", "", "start from the brief and the open findings of `RUN`; TASK is your feedback")
 	cmd.Flags().BoolVar(&f.request.Worktree, "worktree", false, "work in an isolated copy, and apply the result on a pass")
 	return cmd

@@ -10,6 +10,7 @@ import (
 
 	"pawl/internal/agent/prompts/surfaces"
 	"pawl/internal/delivery"
+	"pawl/internal/design"
 	"pawl/internal/policy"
 	"pawl/internal/text"
 	"pawl/internal/tree"
@@ -51,16 +52,22 @@ func (s *stage) opening(room int) (string, error) {
 	if err := s.surroundings(&m, room/3); err != nil {
 		return "", err
 	}
-	switch s.role {
-	case policy.Planner:
+	if approved := s.Origin.Design; approved.Text != "" {
+		m.heading("Design")
+		m.data("The user has approved this. The brief keeps each of its criteria, by ID and word for word:", text.Clip(approved.Text, room/2))
+	}
+	switch role := s.role; {
+	case s.Mode == design.Mode:
+		s.forDesign(&m)
+	case role == policy.Planner:
 		s.forPlanner(&m)
-	case policy.Implementer:
+	case role == policy.Implementer:
 		s.brief(&m)
 		s.forImplementer(&m)
-	case policy.Fixer:
+	case role == policy.Fixer:
 		s.brief(&m)
 		s.forFixer(&m, room-m.Len())
-	case policy.Reviewer:
+	case role == policy.Reviewer:
 		s.brief(&m)
 		if err := s.forReviewer(&m, room); err != nil {
 			return "", err

@@ -13,6 +13,7 @@ import (
 	"pawl/internal/brief"
 	"pawl/internal/config"
 	"pawl/internal/delivery"
+	"pawl/internal/design"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/journal"
@@ -34,6 +35,10 @@ type Order struct {
 	// Follows is a run that this one continues, and is told of.
 	Follows event.RunID
 	Agent   string
+	// Design is the path of an approved document that the run builds.
+	Design string
+	// Masks are absolute paths to hide, beside those that always are.
+	Masks []string
 
 	instructions string
 	mail         event.Event
@@ -74,11 +79,9 @@ func (e *Engine) Begin(o Order) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	origin := rundir.Origin{Mail: o.mail, Agent: o.Agent, Instructions: e.redactor(settings).String(o.instructions), Follows: o.Follows, Asks: len(settings.Requests) > 0}
-	if origin.Asks {
-		if _, err := e.grants.Declare(projectHolder(o.Workspace), tree.Sum(fmt.Append(nil, settings.Requests)), settings.Requests); err != nil {
-			return nil, err
-		}
+	origin, err := e.origin(o, settings)
+	if err != nil {
+		return nil, err
 	}
 	run := journal.Run{ID: cmp.Or(o.id, event.RunID(slug(request.Task)+"-"+stamp(time.Now()))), Workspace: o.Workspace}
 	claim, err := e.Journal.Begin(run, rundir.Request{Requested: request, Origin: origin}, leases(request, o.Workspace)...)
@@ -95,6 +98,25 @@ func (e *Engine) Begin(o Order) (*Run, error) {
 		return nil, err
 	}
 	return e.newRun(claim, record, settings), nil
+}
+
+func (e *Engine) origin(o Order, s config.Settings) (origin rundir.Origin, err error) {
+	secrets := e.redactor(s)
+	origin = rundir.Origin{Mail: o.mail, Agent: o.Agent, Instructions: secrets.String(o.instructions), Follows: o.Follows, Masks: o.Masks, Asks: len(s.Requests) > 0}
+	if o.Design != "" {
+		if origin.Design, err = e.approvedDesign(o.Design); err != nil {
+			return origin, err
+		}
+		if origin.Design.Text = secrets.String(origin.Design.Text); o.Brief != nil {
+			if err := design.Kept(origin.Design.Criteria, *o.Brief); err != nil {
+				return origin, event.Usagef("%v", err)
+			}
+		}
+	}
+	if origin.Asks {
+		_, err = e.grants.Declare(projectHolder(o.Workspace), tree.Sum(fmt.Append(nil, s.Requests)), s.Requests)
+	}
+	return origin, err
 }
 
 // Resume takes up a run that no process holds. The caller must Close it.
@@ -144,7 +166,7 @@ func leases(r delivery.Requested, workspace string) []string {
 // Settings returns the settings of a workspace, if roles may be let loose in it.
 func (e *Engine) Settings(workspace string) (config.Settings, error) {
 	for _, dir := range []string{e.Places.Home, e.Places.Config} {
-		if real, err := filepath.EvalSymlinks(dir); gate.Within(dir, workspace) || err == nil && gate.Within(real, workspace) {
+		if target, err := filepath.EvalSymlinks(dir); gate.Within(dir, workspace) || err == nil && gate.Within(target, workspace) {
 			return config.Settings{}, event.Usagef("the workspace %s holds %s, which no role may write; go to a project's folder, or name one with -C", workspace, dir)
 		}
 	}

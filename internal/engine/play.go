@@ -9,6 +9,7 @@ import (
 	"pawl/internal/agent"
 	"pawl/internal/brief"
 	"pawl/internal/delivery"
+	"pawl/internal/design"
 	"pawl/internal/journal"
 	"pawl/internal/packages"
 	"pawl/internal/policy"
@@ -58,7 +59,7 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 		err = errors.Join(err, s.endJobs(ctx), s.desk.Close(ctx))
 	}()
 	s.kit = tool.NewKit(r.workspace.Gate(), r.workspace, s.desk)
-	if s.role == policy.Planner {
+	if s.role == policy.Planner && s.Mode != design.Mode {
 		if s.found, err = r.checker.Discover(ctx, nil); err != nil {
 			return err
 		}
@@ -92,13 +93,16 @@ func (s *stage) tools() []tool.Tool {
 			tools[i] = s.requesting(t)
 		}
 	}
-	if s.role != policy.Planner && s.role != policy.Agent {
+	if s.Frozen != nil && s.role != policy.Agent {
 		tools = append(tools, s.rerun())
 		if slices.Contains(s.Frozen.Surfaces, brief.WebSurface) || slices.ContainsFunc(s.Frozen.Checks, func(c brief.Check) bool { return c.URL != "" }) {
 			tools = append(tools, s.kit.Browser(s.seesImages()))
 		}
 	}
 	tools = append(tools, s.harnessTools()...)
+	if s.Mode == design.Mode {
+		return append(tools, s.submitDesign())
+	}
 	switch s.role {
 	case policy.Planner:
 		return append(tools, s.submitBrief())

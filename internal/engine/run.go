@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"sync"
 
 	"pawl/internal/agent"
@@ -87,7 +88,7 @@ func (r *Run) Drive(ctx context.Context) (delivery.Ended, error) {
 	}
 	for err == nil && r.Ended == nil {
 		if err = ctx.Err(); err == nil {
-			err = r.perform(ctx, delivery.Next(r.State))
+			err = r.perform(ctx, r.next())
 		}
 		if errors.Is(err, gate.ErrLeases) { // The step is taken up again, in a new cage.
 			err = nil
@@ -139,6 +140,7 @@ func (r *Run) openGate() (err error) {
 	}
 	a := r.engine.authority(r.settings)
 	a.Run, a.Workspace, a.RunDir, a.Grants, a.Limits = r.ID, r.Workspace, r.Dir(), r.grants, r.Limits
+	a.Masks = slices.Concat(a.Masks, r.Origin.Masks)
 	r.gate, err = gate.New(a, r.engine.redactor(r.settings))
 	if err == nil {
 		r.closers = append(r.closers, r.gate.Close)

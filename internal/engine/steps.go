@@ -9,6 +9,7 @@ import (
 	"pawl/internal/brief"
 	"pawl/internal/config"
 	"pawl/internal/delivery"
+	"pawl/internal/design"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/grant"
@@ -36,6 +37,8 @@ func (r *Run) perform(ctx context.Context, step delivery.Step) error {
 		return r.seal(ctx)
 	case delivery.StartFix:
 		return r.record(r.thread, delivery.FixStarted{})
+	case design.Write:
+		return r.writeDesign(ctx)
 	case delivery.Release:
 		return r.release(ctx)
 	case delivery.RollBack:
@@ -72,6 +75,9 @@ func (r *Run) freeze(ctx context.Context) (err error) {
 	if r.Requested.Confirm {
 		if b, err = r.confirm(ctx, b); err != nil {
 			return err
+		}
+		if err := design.Kept(r.Origin.Design.Criteria, b); err != nil {
+			return &event.BlockedError{Missing: err.Error(), Remedy: "resume, and leave it as it is"}
 		}
 	}
 	return r.record(r.thread, delivery.Frozen{Brief: b, Confirmed: r.Requested.Confirm})

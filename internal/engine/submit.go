@@ -9,6 +9,7 @@ import (
 	"pawl/internal/brief"
 	"pawl/internal/check"
 	"pawl/internal/delivery"
+	"pawl/internal/design"
 	"pawl/internal/model"
 	"pawl/internal/tool"
 )
@@ -28,6 +29,9 @@ func (s *stage) redacting(t tool.Tool) tool.Tool {
 func (s *stage) submitBrief() tool.Tool {
 	return s.redacting(tool.NewRaw[brief.Draft]("submit", "Freeze the brief, and end your role.", func(ctx context.Context, call model.Call) (tool.Result, error) {
 		b, err := brief.ParseJSON([]byte(call.Args))
+		if err == nil {
+			err = design.Kept(s.Origin.Design.Criteria, b)
+		}
 		if err != nil {
 			return tool.Refusef("%v", err), nil
 		}

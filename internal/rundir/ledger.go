@@ -7,6 +7,7 @@ import (
 
 	"pawl/internal/check"
 	"pawl/internal/delivery"
+	"pawl/internal/design"
 	"pawl/internal/event"
 	"pawl/internal/text"
 	"pawl/internal/tree"
@@ -69,6 +70,15 @@ func (r *Record) entry(fact event.Fact) (Entry, bool) {
 		return commandEntry("release", check.Receipt(f)), true
 	case delivery.RolledBack:
 		return commandEntry("rollback", check.Receipt(f)), true
+	case design.Draft:
+		return Entry{Stage: "draft", Result: f.Title, Artifact: fmt.Sprintf("design/draft-%d.md", len(r.Design.Drafts))}, true
+	case design.Review:
+		return Entry{
+			Stage: "critique", Artifact: fmt.Sprintf("design/review-%d.json", len(r.Design.Reviews)), Bad: len(f.Blocking()) > 0,
+			Result: fmt.Sprintf("%s, %d blocking", text.Count(len(f.Objections), "objection"), len(f.Blocking())),
+		}, true
+	case design.Written:
+		return Entry{Stage: "document", Result: fmt.Sprintf("%s, %v", f.Path, f.Hash)}, true
 	case Resource:
 		return Entry{Stage: "resource", Result: f.String()}, true
 	case delivery.Applied:

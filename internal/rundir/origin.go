@@ -1,8 +1,10 @@
 package rundir
 
 import (
+	"pawl/internal/brief"
 	"pawl/internal/delivery"
 	"pawl/internal/event"
+	"pawl/internal/tree"
 )
 
 // A Request is a run's first fact, whole: what the protocol needs, and where
@@ -10,6 +12,13 @@ import (
 type Request struct {
 	delivery.Requested
 	Origin Origin `json:"origin,omitzero"`
+}
+
+// A Design is an approved document that a delivery builds.
+type Design struct {
+	Text     string            `json:"text"`
+	Hash     tree.Hash         `json:"hash"`
+	Criteria []brief.Criterion `json:"criteria"`
 }
 
 // An Origin is what led to a run, if it was more than a command.
@@ -21,6 +30,9 @@ type Origin struct {
 	Instructions string `json:"instructions,omitempty"`
 	// Follows is the run that this one continues.
 	Follows event.RunID `json:"follows,omitempty"`
+	Design  Design      `json:"design,omitzero"`
+	// Masks are hidden from the run, beside what always is.
+	Masks []string `json:"masks,omitempty"`
 	// Asks means that the project's settings request grants.
 	Asks bool `json:"asks,omitempty"`
 }

@@ -46,6 +46,7 @@ func (r *Record) Publish() error {
 
 func (r *Record) render() (files map[string][]byte, exhibits []delivery.Exhibit) {
 	files = map[string][]byte{"ledger.md": r.ledgerPage()}
+	r.designFiles(files)
 	if r.Frozen != nil {
 		files["brief.md"] = r.briefPage()
 	}

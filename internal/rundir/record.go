@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pawl/internal/delivery"
+	"pawl/internal/design"
 	"pawl/internal/event"
 	"pawl/internal/journal"
 	"pawl/internal/tree"
@@ -19,6 +20,7 @@ import (
 type Record struct {
 	journal.Run
 	delivery.State
+	Design         design.State // of a run in that mode
 	Origin         Origin
 	Began, Touched time.Time // by its first fact, and its last
 	Ledger         []Entry
@@ -45,6 +47,7 @@ func (r *Record) Refresh() error {
 			r.Began, r.Origin = e.At, request.Origin
 		}
 		r.last, r.Touched, r.State = e.ID, e.At, delivery.Apply(r.State, fact)
+		r.Design = design.Apply(r.Design, fact)
 		if entry, ok := r.entry(fact); ok {
 			entry.At = e.At
 			r.Ledger = append(r.Ledger, entry)
@@ -56,6 +59,9 @@ func (r *Record) Refresh() error {
 var facts = sync.OnceValue(func() event.Reader {
 	reader := delivery.Facts()
 	event.Reads[Resource](reader)
+	event.Reads[design.Draft](reader)
+	event.Reads[design.Review](reader)
+	event.Reads[design.Written](reader)
 	return reader
 })
 

@@ -155,10 +155,20 @@ func (d *Desk) Close(ctx context.Context) error {
 	_, err := d.Settle(ctx)
 	if !d.view && err == nil {
 		d.w.mu.Lock()
-		d.w.note(d.thread, Left{fileClock()})
+		err = d.w.leave(d.thread)
 		d.w.mu.Unlock()
 	}
 	return errors.Join(err, d.thread.Record(), d.Cage.Close())
+}
+
+// leave ends the shift. No later process looks for the old content of what it
+// changed, so that must be at hand first.
+func (w *Workspace) leave(thread *journal.Thread) error {
+	err := w.store.fetch()
+	if err == nil {
+		w.note(thread, Left{fileClock()})
+	}
+	return err
 }
 
 // Source returns the fingerprint of the source, after comparing every path.

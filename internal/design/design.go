@@ -1,0 +1,125 @@
+// Package design is the protocol of a design: a draft, an independent review and
+// at most two revisions. Like delivery it is pure. Its facts and files are its
+// own, and all that a delivery takes from it is a document that a human approved.
+package design
+
+import (
+	"fmt"
+	"slices"
+
+	"pawl/internal/delivery"
+	"pawl/internal/event"
+	"pawl/internal/policy"
+	"pawl/internal/text"
+	"pawl/internal/tree"
+)
+
+// Mode is that of a design's run.
+const Mode delivery.Mode = "design"
+
+// Write is the action that puts the last draft in the workspace, and records Written.
+const Write delivery.Action = "write"
+
+const (
+	maxDrafts = 3
+	maxTries  = 2 // contexts for one artifact
+)
+
+// A Review is a design reviewer's artifact.
+type Review struct {
+	Summary    string      `json:"summary"`
+	Objections []Objection `json:"objections"`
+}
+
+// An Objection is one fault of a draft.
+type Objection struct {
+	Issue    string `json:"issue"`
+	Remedy   string `json:"remedy"`
+	Blocking bool   `json:"blocking" jsonschema:"Building it as it stands would be a mistake"`
+}
+
+// Blocking returns the objections that call for a revision.
+func (r Review) Blocking() []Objection {
+	return slices.DeleteFunc(slices.Clone(r.Objections), func(o Objection) bool { return !o.Blocking })
+}
+
+// Written is the document in the workspace.
+type Written struct {
+	Path tree.Path `json:"path"`
+	Hash tree.Hash `json:"hash"`
+}
+
+// Topic implements event.Fact.
+func (Draft) Topic() event.Topic { return "fact/design/drafted" }
+
+// Topic implements event.Fact.
+func (Review) Topic() event.Topic { return "fact/design/reviewed" }
+
+// Topic implements event.Fact.
+func (Written) Topic() event.Topic { return "fact/design/written" }
+
+// A State is all that is known of a design.
+type State struct {
+	Drafts  []Draft
+	Reviews []Review
+	Written *Written
+
+	playing *delivery.Began
+	tries   int
+	failure string
+}
+
+// Apply returns the state that follows a fact, and leaves s as it is.
+func Apply(s State, fact event.Fact) State {
+	switch fact := fact.(type) {
+	case delivery.Began:
+		s.playing, s.tries = &fact, s.tries+1
+	case delivery.Abandoned:
+		if s.playing = nil; fact.Limit || s.tries >= maxTries {
+			s.failure = "A role stopped: " + fact.Reason + "."
+		}
+	case delivery.Resumed:
+		s.failure = "" // Only a run whose limit was raised is resumed after that.
+	case Draft:
+		s.Drafts, s.playing, s.tries = append(slices.Clip(s.Drafts), fact), nil, 0
+	case Review:
+		s.Reviews, s.playing, s.tries = append(slices.Clip(s.Reviews), fact), nil, 0
+	case Written:
+		s.Written = &fact
+	}
+	return s
+}
+
+// Next returns the step that follows s, in a run that stands as run does. A
+// planner's model drafts.
+func Next(run delivery.State, s State) delivery.Step {
+	play := func(role policy.Role) delivery.Step {
+		if s.playing != nil {
+			return delivery.Step{Action: delivery.Play, Began: *s.playing}
+		}
+		return delivery.Step{Action: delivery.Begin, Began: delivery.Began{Role: role, Context: run.Contexts + 1}}
+	}
+	end := func(status delivery.Status, verdict delivery.Verdict, format string, args ...any) delivery.Step {
+		return delivery.Step{Action: delivery.End, Ended: delivery.Ended{Status: status, Verdict: verdict, Reason: fmt.Sprintf(format, args...)}}
+	}
+	switch {
+	case run.Ended != nil, run.Baseline == nil:
+		return delivery.Next(run)
+	case s.failure != "":
+		return end(delivery.NeedsHuman, delivery.Unproven, "%s", s.failure)
+	case len(s.Drafts) == 0:
+		return play(policy.Planner)
+	case len(s.Reviews) < len(s.Drafts):
+		return play(policy.Reviewer)
+	}
+	switch blocking := s.Reviews[len(s.Reviews)-1].Blocking(); {
+	case len(blocking) > 0 && len(s.Drafts) < maxDrafts:
+		return play(policy.Planner)
+	case s.Written == nil:
+		return delivery.Step{Action: Write}
+	case len(blocking) > 0:
+		return end(delivery.NeedsHuman, delivery.Fail, "Its reviewer still objects to %s: %s", s.Written.Path, text.Line(blocking[0].Issue, 400))
+	default:
+		return end(delivery.Answered, delivery.Pass, "%s has passed its review. Read it, and then: pawl design approve %[1]s", s.Written.Path)
+	}
+}

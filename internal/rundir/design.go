@@ -1,0 +1,13 @@
+package rundir
+
+import "fmt"
+
+// designFiles adds a design's drafts and reviews, in a folder of their own.
+func (r *Record) designFiles(files map[string][]byte) {
+	for i, draft := range r.Design.Drafts {
+		files[fmt.Sprintf("design/draft-%d.md", i+1)] = draft.Document()
+	}
+	for i, review := range r.Design.Reviews {
+		files[fmt.Sprintf("design/review-%d.json", i+1)] = indented(review)
+	}
+}
