@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"pawl/internal/gate/internal/cage"
+	"pawl/internal/gate/internal/egress"
 	"pawl/internal/journal"
 	"pawl/internal/policy"
 )
@@ -99,8 +100,8 @@ func (c *Cage) Perform(target string, do func() error) error {
 // the cage SharesPorts, so can any process of this machine.
 func (c *Cage) Listen() (net.Listener, error) { return c.cage.Listen(0) }
 
-// Client returns a client that reaches just what the cage's commands can, by the
-// same way.
+// Client returns a client that reaches just what the cage's commands can: its
+// proxy, and the ports of the host that were granted.
 func (c *Cage) Client() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.Proxy = func(r *http.Request) (*url.URL, error) {
@@ -109,13 +110,20 @@ func (c *Cage) Client() *http.Client {
 		}
 		return url.Parse(c.Proxy())
 	}
-	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
+	granted := hostPorts(c.gate.Grants.Values(policy.Port), c.gate.Grants.Values(policy.Net))
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		_, text, _ := net.SplitHostPort(address) // Then there is no number.
 		port, err := strconv.Atoi(text)
 		if err != nil {
 			return nil, err
 		}
-		return c.cage.Dial(ctx, port)
+		if !slices.Contains(granted, port) {
+			return c.cage.Dial(ctx, port)
+		}
+		if err := c.attempt(egress.Attempt{Host: "localhost", Port: port, Allowed: true}); err != nil {
+			return nil, err
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
 	}
 	return &http.Client{Transport: transport}
 }

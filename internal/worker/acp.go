@@ -14,7 +14,7 @@ import (
 	"pawl/internal/model"
 )
 
-// session runs an agent that speaks ACP, for one prompt.
+// session runs an agent that speaks ACP, and gives it each of prompts.
 func (s *sitting) session(ctx context.Context, tools []model.Tool, prompt string) error {
 	cmd := s.command()
 	cmd.Argv, cmd.Stdout = gate.Duplex(cmd.Argv...), s.stderr
@@ -31,25 +31,31 @@ func (s *sitting) session(ctx context.Context, tools []model.Tool, prompt string
 		<-job.Done()
 		s.cage.StopAll()
 	})
+	s.prompts <- prompt
 	s.serving.Go(func() {
-		err := s.ask(ctx, agent, prompt)
-		s.ended <- ending{strings.TrimSpace(string(client.words.Take())), err}
+		session, err := s.greet(ctx, agent)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case prompt := <-s.prompts:
+				if err == nil {
+					_, err = agent.Prompt(ctx, acp.PromptRequest{SessionId: session.SessionId, Prompt: []acp.ContentBlock{acp.TextBlock(prompt)}})
+				}
+				s.ended <- ending{strings.TrimSpace(string(client.words.Take())), err}
+			}
+		}
 	})
 	return nil
 }
 
-func (s *sitting) ask(ctx context.Context, agent *acp.ClientSideConnection, prompt string) error {
+func (s *sitting) greet(ctx context.Context, agent *acp.ClientSideConnection) (acp.NewSessionResponse, error) {
 	if _, err := agent.Initialize(ctx, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}); err != nil {
-		return err
+		return acp.NewSessionResponse{}, err
 	}
-	session, err := agent.NewSession(ctx, acp.NewSessionRequest{Cwd: s.cage.Dir(), McpServers: []acp.McpServer{
+	return agent.NewSession(ctx, acp.NewSessionRequest{Cwd: s.cage.Dir(), McpServers: []acp.McpServer{
 		{Stdio: &acp.McpServerStdio{Name: "pawl", Command: "/usr/bin/env", Args: []string{"bash", s.home.bridge()}, Env: []acp.EnvVariable{}}},
 	}})
-	if err != nil {
-		return err
-	}
-	_, err = agent.Prompt(ctx, acp.PromptRequest{SessionId: session.SessionId, Prompt: []acp.ContentBlock{acp.TextBlock(prompt)}})
-	return err
 }
 
 // An editor is the client that an ACP agent sees. It has no files or terminals

@@ -42,6 +42,7 @@ type sitting struct {
 	job   *gate.Job
 
 	requests chan *request
+	prompts  chan string // for an agent that speaks ACP
 	ended    chan ending
 	joined   atomic.Bool // it has connected to the tools
 	stderr   *gate.Output
@@ -63,7 +64,7 @@ type ending struct {
 }
 
 func (w *Worker) start(ctx context.Context, tools []model.Tool, prompt string) (_ *sitting, err error) {
-	s := &sitting{agent: w.Agent, requests: make(chan *request), ended: make(chan ending, 1), stderr: gate.NewOutput(maxComplaint)}
+	s := &sitting{agent: w.Agent, requests: make(chan *request), prompts: make(chan string, 1), ended: make(chan ending, 1), stderr: gate.NewOutput(maxComplaint)}
 	if s.cage, err = w.Gate.Annex(ctx, w.Thread, gate.Annex{Grants: grants(w.Agent, gate.Getenv(w.Gate.Environ)), Blind: true}); err != nil {
 		return nil, err
 	}
@@ -184,8 +185,12 @@ func (s *sitting) explain(fault error) string {
 	if said := strings.TrimSpace(string(s.stderr.Take())); said != "" {
 		why += "; it said: " + text.Line(text.Plain(said), 2*maxComplaint)
 	}
-	if denied := s.job.Exit().Denied; len(denied) > 0 {
-		why += fmt.Sprintf("; it was refused %s, which allow in [outside.%s] can open", strings.Join(denied, ", "), s.agent.Name)
+	for _, host := range s.job.Exit().Denied {
+		if slices.Contains(s.agent.Grants.Values(policy.Net), host) {
+			why += "; it could not reach " + host
+		} else {
+			why += fmt.Sprintf("; it was refused %s, which allow in [outside.%s] can open", host, s.agent.Name)
+		}
 	}
 	return s.cage.Redact(why)
 }

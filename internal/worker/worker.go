@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"pawl/internal/agent"
 	"pawl/internal/config"
 	"pawl/internal/event"
 	"pawl/internal/gate"
@@ -30,6 +31,9 @@ const (
 	// patience is how many stalls an agent may go without a call. Its own
 	// requests, with their retries, cannot be seen from here.
 	patience = 10
+	// maxStarts bounds how often an agent that ends without its artifact is
+	// started, since each start reads the whole task again.
+	maxStarts = 3
 )
 
 //go:embed preface.md
@@ -45,6 +49,8 @@ type Worker struct {
 	Dir string
 
 	sitting *sitting // the agent's process, if it has one
+	starts  int
+	owed    string // what an earlier conversation could no longer tell it
 }
 
 // Close ends the agent's process, and keeps what it has changed in its login.
@@ -102,10 +108,18 @@ func (c *Conversation) Next(ctx context.Context, watch model.Watch) (_ model.Tur
 	case c.asked != nil:
 		c.answer.Text += c.said.String()
 		c.asked.reply <- c.answer
+	case w.sitting != nil:
+		w.sitting.prompts <- c.said.String()
+	case w.starts == maxStarts:
+		return model.Turn{}, &agent.Stop{Reason: fmt.Sprintf("it ended %d times without a valid submit", maxStarts)}
 	case c.heard:
+		if w.starts > 0 {
+			w.owed = c.said.String()
+		}
 		return model.Turn{}, model.ErrOverflow
 	default:
-		if w.sitting, err = w.start(ctx, c.opening.Tools, c.opening.System+"\n"+fmt.Sprintf(preface, w.Dir)+c.said.String()); err != nil {
+		w.starts++
+		if w.sitting, err = w.start(ctx, c.opening.Tools, c.opening.System+"\n"+fmt.Sprintf(preface, w.Dir)+c.said.String()+w.owed); err != nil {
 			return model.Turn{}, err
 		}
 	}
@@ -129,6 +143,9 @@ func (c *Conversation) Next(ctx context.Context, watch model.Watch) (_ model.Tur
 	}
 	if err != nil {
 		return model.Turn{}, &event.BlockedError{Missing: w.Agent.Title + " failed: " + w.sitting.explain(err), Remedy: remedy(w.Agent)}
+	}
+	if w.Agent.ACP { // It can be prompted again.
+		return turn, nil
 	}
 	return turn, w.Close()
 }
