@@ -46,10 +46,20 @@ func (r *Run) cast() (err error) {
 }
 
 // converse has the role's player work to its end, and returns its last words.
-func (s *stage) converse(ctx context.Context) (string, error) {
+func (s *stage) converse(ctx context.Context) (_ string, err error) {
+	servers, hooks := s.servers(), s.hooks()
+	defer func() { err = errors.Join(err, servers.Close(), hooks.Close()) }()
+	tools, err := s.served(ctx, servers)
+	if err != nil {
+		return "", err
+	}
+	tools = append(s.tools(), tools...)
+	for i, t := range tools {
+		tools[i] = hooks.Wrap(t)
+	}
 	player, err := agent.Resume(agent.Assignment{
 		Thread: s.thread, Endpoint: s.endpoints[s.role], Client: s.client, Secrets: s.gate.Secrets, Limits: s.Limits, Purse: &s.purse,
-		System: agent.System(s.role), Task: s.opening, Tools: s.tools(), Submits: s.role != policy.Agent,
+		System: agent.System(s.role), Task: s.opening, Tools: tools, Submits: s.role != policy.Agent,
 		Recovered: tool.Tell(s.workspace.Recovered()), Mail: s.signals,
 	})
 	if err != nil {
@@ -58,6 +68,3 @@ func (s *stage) converse(ctx context.Context) (string, error) {
 	s.kit.Room = player.Room
 	return player.Play(ctx)
 }
-
-// finished is called once a run's end is recorded and published.
-func (r *Run) finished() error { return nil }
