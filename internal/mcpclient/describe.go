@@ -47,7 +47,7 @@ func toolName(server, name string) string {
 	if plain == whole && len(whole) <= maxName && strings.Index(whole, "__") == len(server) {
 		return whole
 	}
-	hash := "_" + tree.Sum([]byte(server + "\x00" + name)).Short()
+	hash := "_" + tree.Sum([]byte(server+"\x00"+name)).Short()
 	return plain[:min(len(plain), maxName-len(hash))] + hash
 }
 

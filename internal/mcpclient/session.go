@@ -121,8 +121,11 @@ func (s *session) greet(ctx context.Context, transport mcp.Transport) (err error
 // stop ends the server for good.
 func (s *session) stop() {
 	if peer := s.peer; peer != nil {
-		closed := make(chan error, 1)
-		go func() { closed <- peer.Close() }()
+		closed := make(chan struct{})
+		go func() {
+			defer close(closed)
+			peer.Close()
+		}()
 		select {
 		case <-closed:
 		case <-time.After(farewell):

@@ -181,18 +181,18 @@ func (s *sitting) relay(ctx, call context.Context, params *mcp.CallToolParamsRaw
 // explain stops an agent that has failed, and says in one line what is known of that.
 func (s *sitting) explain(fault error) string {
 	s.cage.StopAll()
-	why := text.Line(fault.Error(), maxComplaint)
+	why := []string{text.Line(s.cage.Redact(fault.Error()), maxComplaint)}
 	if said := strings.TrimSpace(string(s.stderr.Take())); said != "" {
-		why += "; it said: " + text.Line(text.Plain(said), 2*maxComplaint)
+		why = append(why, "it said: "+text.Line(text.Plain(said), 2*maxComplaint))
 	}
 	for _, host := range s.job.Exit().Denied {
 		if slices.Contains(s.agent.Grants.Values(policy.Net), host) {
-			why += "; it could not reach " + host
+			why = append(why, "it could not reach "+host)
 		} else {
-			why += fmt.Sprintf("; it was refused %s, which allow in [outside.%s] can open", host, s.agent.Name)
+			why = append(why, fmt.Sprintf("it was refused %s, which allow in [outside.%s] can open", host, s.agent.Name))
 		}
 	}
-	return s.cage.Redact(why)
+	return strings.Join(why, "; ")
 }
 
 func (s *sitting) close() error {
