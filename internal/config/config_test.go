@@ -107,7 +107,7 @@ func TestProjectIsLaidOverUser(t *testing.T) {
 			Requests:  policy.Grants{{Kind: policy.Write, Value: filepath.Join(dir, "../out")}, {Kind: policy.Commit}},
 			Allow:     policy.Grants{{Kind: policy.Read, Value: "/h/.npmrc"}, {Kind: policy.Net, Value: policy.Registries}},
 			Providers: map[string]Provider{"lab": {"chat", "https://u:decoy@lab.example/v1?key=decoy", "LAB_KEY"}},
-			Models:    map[string]Model{"lab/big.1": {32768, 4096, "high", &Price{1, 2.5, 0.1, 1.25}}},
+			Models:    map[string]Model{"lab/big.1": {32768, 4096, "high", &Price{1, 2.5, 0.1, 1.25}, false}},
 			RunsDir:   "/h/runs",
 			Cage:      "landlock",
 			Masks:     []string{"/h/vault", "/srv/keys"},

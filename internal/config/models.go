@@ -26,6 +26,7 @@ type Model struct {
 	MaxOutput int    `toml:"max_output"`
 	Effort    string `toml:"effort"`
 	Price     *Price `toml:"price"`
+	TextOnly  bool   `toml:"text_only"`
 }
 
 // A Price is in USD per million tokens. A cache rate of zero is the Input rate.
@@ -92,6 +93,7 @@ func (l *layer) models(models map[string]Model) {
 		if key := table.Field("effort"); l.sets(key, m.Effort) && !isWord(m.Effort) {
 			l.Addf(key, `must be one word that the provider knows, such as "high"`)
 		}
+		l.sets(table.Field("text_only"), strconv.FormatBool(m.TextOnly))
 		if m.Price != nil {
 			l.price(table.Field("price"), *m.Price)
 		}

@@ -110,7 +110,7 @@ func (e *Engine) Catalog(s config.Settings) model.Catalog {
 		c.Providers[name] = model.Provider{Wire: model.Wire(p.Wire), BaseURL: p.BaseURL, KeyEnv: p.KeyEnv}
 	}
 	for name, m := range s.Models {
-		facts := model.Facts{Window: m.Window, MaxOutput: m.MaxOutput, Effort: m.Effort}
+		facts := model.Facts{Window: m.Window, MaxOutput: m.MaxOutput, Effort: m.Effort, TextOnly: m.TextOnly}
 		if p := m.Price; p != nil {
 			facts.Price = &model.Price{Input: p.Input, Output: p.Output, CacheRead: p.CacheRead, CacheWrite: p.CacheWrite}
 		}

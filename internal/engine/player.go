@@ -59,7 +59,7 @@ func (s *stage) converse(ctx context.Context) (_ string, err error) {
 	}
 	player, err := agent.Resume(agent.Assignment{
 		Thread: s.thread, Endpoint: s.endpoints[s.role], Client: s.client, Secrets: s.gate.Secrets, Limits: s.Limits, Purse: &s.purse,
-		System: agent.System(s.role), Task: s.opening, Tools: tools, Submits: s.role != policy.Agent,
+		System: s.system(), Task: s.opening, Tools: tools, Submits: s.role != policy.Agent,
 		Recovered: tool.Tell(s.workspace.Recovered()), Mail: s.signals,
 	})
 	if err != nil {

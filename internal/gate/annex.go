@@ -19,7 +19,8 @@ import (
 
 // An Annex is the cage of a program that serves a run and is no role: an outside
 // agent, an MCP server or a hook. It has none of the run's grants, and it cannot
-// write in the workspace, so the camera need not watch it.
+// write in the workspace, so the camera need not watch it. Its PATH lacks
+// each folder that a role could plant a program in.
 type Annex struct {
 	Grants policy.Grants
 	// Blind hides the workspace. Otherwise only Secret is hidden of it.
@@ -30,6 +31,7 @@ type Annex struct {
 // Annex opens the cage of a. Its Dir is an empty folder that no other cage sees.
 func (g *Gate) Annex(ctx context.Context, thread *journal.Thread, a Annex) (*Cage, error) {
 	own := g.Authority
+	own.Environ = g.hostEnv()
 	own.Workspace = filepath.Join(scratch(g.Places, g.Run), "a"+strconv.FormatInt(cages.Add(1), 10))
 	if err := os.MkdirAll(own.Workspace, 0o700); err != nil {
 		return nil, err
