@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"errors"
+	"time"
 
 	"pawl/internal/event"
 	"pawl/internal/gate"
@@ -155,7 +156,7 @@ func (d *Desk) Close(ctx context.Context) error {
 	_, err := d.Settle(ctx)
 	if !d.view && err == nil {
 		d.w.mu.Lock()
-		err = d.w.leave(d.thread)
+		err = d.w.leave(d.thread, fileClock())
 		d.w.mu.Unlock()
 	}
 	return errors.Join(err, d.thread.Record(), d.Cage.Close())
@@ -163,10 +164,10 @@ func (d *Desk) Close(ctx context.Context) error {
 
 // leave ends the shift. No later process looks for the old content of what it
 // changed, so that must be at hand first.
-func (w *Workspace) leave(thread *journal.Thread) error {
+func (w *Workspace) leave(thread *journal.Thread, at time.Time) error {
 	err := w.store.fetch()
 	if err == nil {
-		w.note(thread, Left{fileClock()})
+		w.note(thread, Left{at})
 	}
 	return err
 }

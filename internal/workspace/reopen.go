@@ -104,7 +104,9 @@ func (w *Workspace) catchUp(thread *journal.Thread) (err error) {
 	if w.recovered, err = w.observe(thread, by, nil); err != nil {
 		return err
 	}
-	w.note(thread, Left{slices.MinFunc([]time.Time{death, fileClock()}, time.Time.Compare)})
+	if err := w.leave(thread, slices.MinFunc([]time.Time{death, fileClock()}, time.Time.Compare)); err != nil {
+		return err
+	}
 	return w.store.flush()
 }
 
