@@ -82,6 +82,26 @@ func TestSourceTravelsAndTheResultComesHome(t *testing.T) {
 	}
 }
 
+func TestAFolderOfARepositoryOrOfNoneTravels(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.worker("w")
+	r.Commit(kit.Files{"app/price.sh": kit.Buggy, "app/test.sh": kit.Tests, "app/vault/key.txt": "masked"})
+	r.Put(filepath.Join(r.Outside, "price.sh"), kit.Buggy)
+	r.Put(filepath.Join(r.Outside, "test.sh"), kit.Tests)
+	r.Configure(fmt.Sprintf("masks = [%q]\n", r.Path("app/vault")))
+	r.Plays("implementer", script.Bash("echo x > made.local; ls -R"), kit.Fix(), kit.HandOff())
+	for dir, want := range map[string]string{r.Path("app"): "[price.sh]", r.Outside: "[made.local price.sh]"} {
+		if changed := r.submit("-C", dir).Finish().Ends(0, delivery.Done, 0).Result().Changed; fmt.Sprint(changed) != want {
+			t.Errorf("in %s the run changed %q", dir, changed)
+		}
+		r.Lacks(r.Model.Last("implementer").Results[0], "vault", "README.md")
+		if r.Pawl("apply", "-C", dir).Exits(0); r.Text(filepath.Join(dir, "price.sh")) != kit.Fixed {
+			t.Errorf("%s is not mended", dir)
+		}
+	}
+}
+
 func TestApplyVerifiesATreeThatHasMovedOn(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -99,8 +119,8 @@ func TestApplyVerifiesATreeThatHasMovedOn(t *testing.T) {
 	r.Pawl("undo", id).Exits(0)
 
 	r.Put("test.sh", kit.Tests)
-	r.Put("price.sh", "# Mine.\n\n"+kit.Buggy)
-	if verified := r.Pawl("apply", "--json", id).Exits(0).Result(); string(verified.Run) == id || r.Text("price.sh") != "# Mine.\n\n"+kit.Fixed {
+	r.Put("price.sh", kit.Buggy+"\n# Mine.\n")
+	if verified := r.Pawl("apply", "--json", id).Exits(0).Result(); string(verified.Run) == id || r.Text("price.sh") != kit.Fixed+"\n# Mine.\n" {
 		t.Errorf("%s verified %q", verified.Run, r.Text("price.sh"))
 	}
 }
@@ -216,9 +236,9 @@ func TestLabelsAndGrantsAreTheWorkers(t *testing.T) {
 
 	refused := r.submit("--allow", "write="+r.Outside).Finish().Ends(4, delivery.Blocked, 0)
 	r.Holds(refused.Result().Reason, "does not grant write="+r.Outside)
-	r.Put("pawl.toml", "allow = ['write="+r.Outside+"']\n")
-	r.submit("--label", "go").Finish()
-	r.Must(os.Remove(r.Path("pawl.toml")))
+	r.Pawl("resume", "--json").Ends(0, delivery.Done, 0)
+	r.Configure("allow = ['write=" + r.Outside + "']\n")
+	r.submit("--label", "go").Finish().Ends(0, delivery.Done, 0)
 	if _, err := os.Stat(target); err == nil {
 		t.Fatal("a submitter widened a worker's grants")
 	}
@@ -261,6 +281,10 @@ func TestBadUseAndAnUnreachableServer(t *testing.T) {
 	}
 	r.Holds(r.Deliver(kit.Brief, "--fleet", "http://127.0.0.1").Exits(2).Err, "URL of a NATS server")
 	r.Holds(r.Deliver(kit.Brief, "--label", "go").Exits(2).Err, "needs --fleet")
+
+	careless := r.machine("careless", r.keys)
+	careless.Configure("allow = ['release']\n")
+	r.Holds(careless.Pawl("worker", "--fleet", r.url).Exits(2).Err, "releases only with")
 
 	r.Must(os.Truncate(r.Put("huge.bin", ""), workspace.MaxParcel+1))
 	r.Holds(r.submit().Finish().Exits(2).Err, "huge.bin", "512")

@@ -232,7 +232,7 @@ func (r *rig) reach(s *stop) {
 	r.Helper()
 	select {
 	case <-s.reached:
-	case <-time.After(2 * time.Minute):
+	case <-time.After(time.Minute):
 		r.Fatal("the model was never asked for that turn")
 	}
 }

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"pawl/internal/config"
+	"pawl/internal/engine"
 	"pawl/internal/event"
 	"pawl/internal/fleet"
 	"pawl/internal/gate"
-	"pawl/internal/policy"
 )
 
 func (a *app) worker() *cobra.Command {
@@ -41,8 +41,11 @@ func (a *app) worker() *cobra.Command {
 		if !cmd.Flags().Changed("cap") {
 			w.Cap = settings.Limits.Runs
 		}
-		if w.Cap < 1 || drain < 0 || choices.Grants.Has(policy.Commit) {
-			return event.Usagef("a worker needs a --cap of at least 1 and a --drain of at least 0, and has no repository to commit in")
+		if w.Cap < 1 || drain < 0 {
+			return event.Usagef("--cap must be at least 1, and --drain at least 0")
+		}
+		if err := (engine.House{Grants: choices.Grants}).Vet(settings); err != nil {
+			return err
 		}
 		if w.Labels, err = fleet.ParseLabels(from.labels...); err != nil {
 			return err

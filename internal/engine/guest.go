@@ -26,6 +26,14 @@ type House struct {
 	Runs   int // at once
 }
 
+// Vet refuses settings under which a machine cannot drive other people's runs.
+func (h House) Vet(s config.Settings) error {
+	if s.Allow.Has(policy.Release) || s.Allow.Has(policy.Commit) || h.Grants.Has(policy.Commit) {
+		return event.Usagef("a worker has no repository to commit in, and releases only with pawl worker --allow release; take those two out of its other grants")
+	}
+	return nil
+}
+
 // A Guest is the engine of one run of somebody else's. It has this user's keys,
 // settings and ledger of grants, and a journal that holds nothing but that run.
 type Guest struct {
@@ -51,6 +59,9 @@ func (e *Engine) Host(h House, dir string) (*Guest, error) {
 // this word is new, and not one that an earlier process has acted on.
 func (g *Guest) Take(id event.RunID, o Order, release bool) (*Run, error) {
 	settings, err := config.User(g.Places)
+	if err == nil {
+		err = g.house.Vet(settings)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +70,7 @@ func (g *Guest) Take(id event.RunID, o Order, release bool) (*Run, error) {
 		if !slices.Contains(grants, asked) {
 			return nil, &event.BlockedError{
 				Missing: "it does not grant " + asked.String() + ", and a submitter cannot",
-				Remedy:  "start a worker with that --allow, and use --label to send the run there",
+				Remedy:  "its operator can, with pawl worker --allow",
 			}
 		}
 	}
@@ -90,14 +101,16 @@ func (g *Guest) Take(id event.RunID, o Order, release bool) (*Run, error) {
 // within lowers a choice to a cap. Zero is no choice, and no cap.
 func within[N int | float64](choice, limit N) N { return min(choice, cmp.Or(limit, choice)) }
 
-// Then returns c with later choices laid over it.
+// Then returns c with later choices laid over it. Of its grants only a release
+// stays, since a run that has been authorized remains so.
 func (c Choices) Then(later Choices) Choices {
 	roles := map[policy.Role]string{}
 	if later.Model == "" {
 		maps.Copy(roles, c.Roles)
 	}
 	maps.Copy(roles, later.Roles)
-	c.Model, c.Roles, c.Grants = cmp.Or(later.Model, c.Model), roles, slices.Concat(c.Grants, later.Grants)
+	release := slices.DeleteFunc(slices.Clone(c.Grants), func(g policy.Grant) bool { return g.Kind != policy.Release })
+	c.Model, c.Roles, c.Grants = cmp.Or(later.Model, c.Model), roles, append(release, later.Grants...)
 	c.MaxSteps, c.MaxCost = cmp.Or(later.MaxSteps, c.MaxSteps), cmp.Or(later.MaxCost, c.MaxCost)
 	return c
 }

@@ -23,7 +23,8 @@ func sayable() event.Reader {
 	return facts
 }
 
-// humanly returns the event that a word becomes on a worker, if any.
+// humanly returns the event that a word becomes on a worker, if any. Its key is
+// the same each time that the event is sent.
 func humanly(run event.RunID, n note) (journal.Row, bool) {
 	said := n.word.Said
 	if said == nil {
@@ -33,7 +34,7 @@ func humanly(run event.RunID, n note) (journal.Row, bool) {
 	if fact == nil || err != nil {
 		return journal.Row{}, false
 	}
-	row := carrying(journal.Row{Event: event.Event{Sender: event.Human, At: said.At, Correlation: run}, Key: fmt.Sprint("word ", n.seq)}, fact)
+	row := carrying(journal.Row{Event: event.Event{Sender: event.Human, At: said.At, Correlation: run}, Key: fmt.Sprint("said ", said.At.UnixMicro())}, fact)
 	if answer, ok := fact.(ladder.Answer); ok {
 		return answering(row, answer, answer.Ask), answer.Ending == ladder.Answered // The worker's own clock decides on an expiry.
 	}

@@ -111,15 +111,18 @@ func (t *tenure) serve(ctx context.Context) error {
 	return err
 }
 
-// survey reads the run's line, unless another ticket holds the run.
+// survey reads the run's line, unless another ticket holds the run. The last
+// entry mostly tells that, which spares a ticket that waits the whole line.
 func (t *tenure) survey(ctx context.Context) (*history, error) {
-	foreign := func(e entry) bool { return e.Worker != "" && !e.Left && e.Ticket != t.stamp.Ticket }
-	if m, err := t.Fleet.last(ctx, t.Fleet.runs, logSubject+string(t.run)); err != nil {
-		return nil, err
-	} else if m != nil {
-		if n, err := t.Fleet.decode(ctx, m); err == nil && foreign(*n.entry) {
-			return nil, errHeld
+	m, err := t.Fleet.last(ctx, t.Fleet.runs, logSubject+string(t.run))
+	if m != nil {
+		var n note
+		if n, err = t.Fleet.decode(ctx, m); err == nil {
+			err = t.yield(ctx, *n.entry)
 		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	h := &history{}
 	for n, err := range t.Fleet.read(ctx, lineSubject, t.run, 0) {
@@ -128,10 +131,22 @@ func (t *tenure) survey(ctx context.Context) (*history, error) {
 		}
 		h.add(n)
 	}
-	if foreign(h.holder) {
-		return nil, errHeld
+	return h, t.yield(ctx, h.holder)
+}
+
+// yield fails with errHeld if the log's last entry was made under another ticket,
+// and that is still out.
+func (t *tenure) yield(ctx context.Context, last entry) error {
+	if last.Ticket == 0 || last.Left || last.Ticket == t.stamp.Ticket {
+		return nil
 	}
-	return h, nil
+	other, err := orNil(try(ctx, t.Fleet, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+		return t.Fleet.queue.GetMsg(ctx, last.Ticket)
+	}))
+	if other != nil {
+		return errHeld
+	}
+	return err
 }
 
 // append adds to the log. After one failure the tenure is lost.
@@ -308,7 +323,7 @@ func (t *tenure) checkFence(ctx context.Context) error {
 func (t *tenure) admit(ctx context.Context, words ...note) error {
 	for _, n := range words {
 		row, ok := humanly(t.run, n)
-		if !ok {
+		if !ok || n.word.cancels() && n.seq < t.stamp.Wish { // That was meant for an earlier wish.
 			continue
 		}
 		if err := t.Fleet.download(ctx, t.guest.Journal, t.run, n.word.Blobs); err != nil {
