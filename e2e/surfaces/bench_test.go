@@ -18,7 +18,6 @@ import (
 	"pawl/internal/journal"
 	"pawl/internal/journal/journaltest"
 	"pawl/internal/model"
-	"pawl/internal/model/script"
 	"pawl/internal/report"
 	"pawl/internal/rundir"
 	kit "pawl/internal/testkit"
@@ -43,12 +42,12 @@ func grow(w *kit.World) {
 	j, err := journal.Open(w.State())
 	w.Must(err)
 	defer j.Close()
-	real := journaltest.On(j, "#")
-	request := journaltest.Must(event.Decode[rundir.Request](real[0]))
+	original := journaltest.On(j, "#")
+	request := journaltest.Must(event.Decode[rundir.Request](original[0]))
 	add := func(name string, n int) {
 		claim := journaltest.Must(j.Begin(journal.Run{ID: event.RunID(name), Workspace: w.Repo}, request))
 		defer claim.Release()
-		for _, e := range real[1:] {
+		for _, e := range original[1:] {
 			thread := claim.Thread(e.Sender)
 			if journaltest.Must(thread.Send(event.Message{Topic: e.Topic, Payload: e.Payload})); e.Topic == (agent.Opened{}).Topic() && e.Sender == "implementer/1" {
 				journaltest.Fill(thread, 4*n, steps(n))
@@ -73,38 +72,40 @@ func median(b *testing.B, n int, measure func() time.Duration) float64 {
 }
 
 // BenchmarkCockpit times the built command on a terminal: from its start to the
-// frame that shows the run's evidence, and from a key to the frame that answers
-// it. The ratios are to the same on a journal of one small run.
+// frames that show the run's verdict, its evidence and its transcript, and from a
+// key to the frame that answers it. The ratios are to a journal of one small run.
 func BenchmarkCockpit(b *testing.B) {
 	w := world(b)
 	w.Binary = filepath.Join(b.TempDir(), "pawl") // The test's own binary starts more slowly.
 	w.Must(exec.Command("go", "build", "-o", w.Binary, "pawl/cmd/pawl").Run())
 	w.Deliver(kit.Brief).Exits(0)
-	measure := func() (frame, transcript, key float64) {
+	measure := func() (frame, evidence, transcript, key float64) {
 		opening := func(keys string, parts ...string) func() time.Duration {
 			return func() time.Duration {
 				began := time.Now()
 				c := open(w)
 				defer c.kill()
-				c.shows("✓ Done", "✓ pass").press(keys).shows(parts...)
+				c.shows("✓ Done").press(keys).shows(parts...)
 				return time.Since(began)
 			}
 		}
-		frame, transcript = median(b, 15, opening("")), median(b, 5, opening(right, "pawl checks"))
-		c := open(w).shows("✓ Done").press(enter, right).shows("Accepted")
+		frame, evidence, transcript = median(b, 15, opening("")), median(b, 15, opening("", "✓ pass")), median(b, 5, opening(right, "pawl checks"))
+		const last = "▌· submit Looks right"
+		c := open(w).shows("✓ Done").press(enter, right).shows(last)
 		defer c.kill()
-		return frame, transcript, median(b, 51, func() time.Duration {
+		return frame, evidence, transcript, median(b, 51, func() time.Duration {
 			began := time.Now()
-			c.press("g").shows("implementer/1 starts").press("G").drops("implementer/1 starts")
+			c.press("g").drops(last).press("G").shows(last)
 			return time.Since(began) / 2
 		})
 	}
-	smallFrame, _, smallKey := measure()
+	smallFrame, _, _, smallKey := measure()
 	grow(w)
 	for b.Loop() {
-		frame, transcript, key := measure()
+		frame, evidence, transcript, key := measure()
 		b.ReportMetric(frame, "ms/first-frame")
 		b.ReportMetric(frame/smallFrame, "x-small/first-frame")
+		b.ReportMetric(evidence, "ms/evidence")
 		b.ReportMetric(transcript, "ms/whole-transcript")
 		b.ReportMetric(key, "ms/key")
 		b.ReportMetric(key/smallKey, "x-small/key")
@@ -113,22 +114,33 @@ func BenchmarkCockpit(b *testing.B) {
 
 // BenchmarkReport times reports, from the run's name to the page.
 func BenchmarkReport(b *testing.B) {
-	for _, lines := range []int{2, 1000, 10_000} {
+	measure := func(b *testing.B, w *kit.World, lines int) {
+		e := journaltest.Must(engine.Open(w.Env))
+		defer e.Close()
+		page := w.Pawl("report", "-o", "-").Out
+		if shown := strings.Count(page, `<tr class="added"`) + strings.Count(page, `<tr class="removed"`); shown < lines {
+			b.Fatalf("the report shows %d of %d changed lines", shown, lines)
+		}
+		for b.Loop() {
+			journaltest.Must(report.HTML(journaltest.Must(e.Latest(w.Repo, nil)), journaltest.Must(e.Secrets())))
+		}
+	}
+	b.Run("small-delivery", func(b *testing.B) {
+		w := world(b)
+		w.Deliver(kit.Brief).Exits(0)
+		measure(b, w, 2)
+	})
+	for _, lines := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(lines, "-lines"), func(b *testing.B) {
 			w := world(b)
 			var table strings.Builder
-			for i := range lines - 2 {
+			for i := range lines {
 				fmt.Fprintf(&table, "rate[%d] = round(amount * %d / 1000) # <b>%s</b>\n", i, i, []string{"old", "kept"}[i%2])
 			}
 			w.Commit(kit.Files{"rates.txt": table.String()})
-			w.Plays("implementer", kit.Fix(), script.Bash("sed -i s/old/new/ rates.txt"), kit.HandOff())
-			run := w.Deliver(kit.Brief).Exits(0).Result().Run
-			e := journaltest.Must(engine.Open(w.Env))
-			defer e.Close()
-			w.Holds(w.Pawl("report", "-o", "-").Out, fmt.Sprintf("+%d −%[1]d", lines/2))
-			for b.Loop() {
-				journaltest.Must(report.HTML(journaltest.Must(e.Find(string(run))), journaltest.Must(e.Secrets())))
-			}
+			w.Put("rates.txt", strings.ReplaceAll(table.String(), "old", "new"))
+			w.Pawl("verify", "--check", "test -s rates.txt")
+			measure(b, w, lines)
 		})
 	}
 }

@@ -4,18 +4,15 @@ package surfaces
 
 import (
 	"context"
-	"net/http/httptest"
+	"encoding/json"
+	"os"
 	"slices"
-	"testing"
+	"strings"
 
 	"github.com/chromedp/chromedp"
 
-	"pawl/internal/engine"
 	kit "pawl/internal/testkit"
-	"pawl/internal/web"
 )
-
-const token = "a-token-of-the-test"
 
 // A tab is a page of Chromium, at a phone's width. It can reach only loopback.
 type tab struct {
@@ -76,17 +73,21 @@ func (t tab) fits() {
 	}
 }
 
-// serve returns the address of a world's pages.
-func serve(w *kit.World) string {
+// serve starts pawl serve, and returns its address and its token.
+func serve(w *kit.World) (site, token string) {
 	w.Helper()
-	e, err := engine.Open(w.Env)
+	cmd := w.Command("serve", "--port", "0", "--json")
+	out, err := cmd.StdoutPipe()
 	w.Must(err)
-	server := httptest.NewServer(web.Handler(e, token))
-	w.Cleanup(func() { server.Close(); w.Must(e.Close()) })
-	return server.URL
+	w.Must(cmd.Start())
+	w.Cleanup(func() { _, _ = cmd.Process.Signal(os.Interrupt), cmd.Wait() }) // Its exit code says that it was interrupted.
+	var serving struct{ URL string }
+	w.Must(json.NewDecoder(out).Decode(&serving))
+	site, token, _ = strings.Cut(serving.URL, "/?token=")
+	return site, token
 }
 
-func reportOf(tb testing.TB, w *kit.World) string {
-	tb.Helper()
+func reportOf(w *kit.World) string {
+	w.Helper()
 	return kit.Rows[struct{ Path string }](w.Pawl("report", "--json").Exits(0))[0].Path
 }

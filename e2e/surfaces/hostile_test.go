@@ -81,9 +81,10 @@ func TestHostileTextStaysText(t *testing.T) {
 	t.Run("browser", func(t *testing.T) {
 		w := *w
 		w.TB = t
-		b, site := browse(&w), serve(&w)
+		b := browse(&w)
+		site, token := serve(&w)
 		for _, page := range []string{
-			"file://" + reportOf(t, &w), site + "/?token=" + token, site + "/runs/" + run, site + "/runs/" + run + "/transcript", site + "/inbox", site + "/history?text=owned",
+			"file://" + reportOf(&w), site + "/?token=" + token, site + "/runs/" + run, site + "/runs/" + run + "/transcript", site + "/inbox", site + "/history?text=owned",
 		} {
 			b.visit(page).fits()
 			if eval[bool](b, `"owned" in window || document.querySelector('.owned, script:not([src]), [href*="owned.invalid"], .grants') != null`) {

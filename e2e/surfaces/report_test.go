@@ -29,7 +29,7 @@ func TestReportInABrowser(t *testing.T) {
 	w.Plays("reviewer", kit.Opine(delivery.Opinion{Findings: []delivery.Claim{note}, Rulings: []delivery.Ruling{{Subject: "V2", Justified: true, Reason: "It shows."}}}))
 	w.Pawl("resume").Exits(0)
 
-	b.visit("file://" + reportOf(t, w)).fits()
+	b.visit("file://" + reportOf(w)).fits()
 	order := []string{"verdict", "findings", "criteria", "gaps", "screenshots", "diff", "tests", "receipts", "timeline", "claims", "colophon"}
 	if got := eval[[]string](b, `[...document.querySelectorAll("main > *")].map(part => part.id)`); !slices.Equal(got, order) {
 		t.Errorf("the sections are %q", got)
@@ -55,7 +55,7 @@ func TestReportOfAFailureShowsItUnfolded(t *testing.T) {
 	b := browse(w)
 	w.Plays("implementer", kit.Touch(), kit.HandOff())
 	w.Deliver(kit.Brief).Exits(3)
-	b.visit("file://" + reportOf(t, w))
+	b.visit("file://" + reportOf(w))
 	w.Holds(b.text("#verdict.bad"), "Needs human", "V1 failed", "0 of 1")
 	w.Lacks(b.text("#verdict"), "All tests pass", "no blocking defect")
 	w.Holds(b.text("#receipts"), "not ok 2 - half")
@@ -84,9 +84,9 @@ func TestEveryModeHasAReport(t *testing.T) {
 	w := world(t)
 	w.Plays("agent", script.Say("In price.sh."))
 	w.Pawl("exec", "Where?").Exits(0)
-	w.Holds(w.Text(reportOf(t, w)), "Answered", "In price.sh.")
+	w.Holds(w.Text(reportOf(w)), "Answered", "In price.sh.")
 	w.Pawl("cage", "--", "sh", "-c", "echo caged > new.txt").Exits(0)
-	w.Holds(w.Text(reportOf(t, w)), "new.txt", "caged")
+	w.Holds(w.Text(reportOf(w)), "new.txt", "caged")
 	w.Pawl("review", "--check", "bash test.sh").Exits(3)
-	w.Holds(w.Text(reportOf(t, w)), "<title>Failed: ")
+	w.Holds(w.Text(reportOf(w)), "<title>Failed: ")
 }

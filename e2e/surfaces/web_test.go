@@ -20,8 +20,10 @@ import (
 func TestAnswerAnAskInABrowser(t *testing.T) {
 	t.Parallel()
 	w := world(t)
-	b, site := browse(w), serve(w)
-	w.Plays("implementer", question(), kit.Fix(), kit.HandOff())
+	b := browse(w)
+	site, token := serve(w)
+	fix, release := held(w, kit.Fix())
+	w.Plays("implementer", question(), fix, kit.HandOff())
 	w.Holds(b.visit(site).text("h1"), "needs the token")
 	w.Holds(b.visit(site+"/?token="+token).text("main"), "No runs yet")
 	w.Lacks(eval[string](b, "location.href + document.cookie"), token, "pawl-")
@@ -36,8 +38,8 @@ func TestAnswerAnAskInABrowser(t *testing.T) {
 	w.Lacks(b.text("#top"), "signal")
 
 	b.visit(site).follow("#runs a")
-	w.Holds(b.text("#verdict"), "Blocked")
-	w.Pawl("serve", "--drain").Exits(0)
+	w.Holds(b.text("#verdict.busy"), "The implementer is at work")
+	release()
 	w.Holds(b.text("#verdict.good"), "Done")
 	w.Pawl("show", "--json").Ends(0, delivery.Done, 0)
 	w.Holds(w.Saw("implementer"), "Like payments do")
@@ -78,8 +80,8 @@ func send(w *kit.World, address string, form url.Values, headers ...string) (sta
 func TestPagesRefuseStrangers(t *testing.T) {
 	t.Parallel()
 	w := world(t)
-	site := serve(w)
-	w.Plays("implementer", question())
+	site, token := serve(w)
+	w.Plays("implementer", question(), kit.Fix(), kit.HandOff())
 	run := w.Deliver(kit.Brief).Exits(4).Result().Run
 	ask := fmt.Sprint(site, "/asks/", kit.Rows[struct{ ID int }](w.Pawl("inbox", "--json"))[0].ID)
 	_, header, _ := send(w, site+"/?token="+token, nil)
@@ -125,7 +127,8 @@ func TestPagesRefuseStrangers(t *testing.T) {
 func TestApprovalCoversOnlyWhatWasShown(t *testing.T) {
 	t.Parallel()
 	w := world(t)
-	site, bearer := serve(w), "Authorization: Bearer "+token
+	site, token := serve(w)
+	bearer := "Authorization: Bearer " + token
 	request := func(grants string) {
 		w.Configure(fmt.Sprintf("[agents.triage]\nworkspace = %q\nrequest = [%s]\n", w.Repo, grants))
 	}

@@ -41,15 +41,14 @@ func Run(ctx context.Context, e *engine.Engine, workspace string, in io.Reader, 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c, f := newCockpit(ctx, e, workspace), newFeed(e, workspace)
-	first, err := f.board(c.wished)
+	first, err := f.list(c.wish())
 	if err != nil {
 		return err
 	}
-	c.take(first)
+	c.take(first) // That leaves the feed its first wish.
 	program := tea.NewProgram(c, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithEnvironment(e.Environ),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
-	wished := c.wished
-	background.Go(func() { f.follow(ctx, wished, c.wishes, program.Send) })
+	background.Go(func() { f.follow(ctx, c.wishes, program.Send) })
 	background.Go(func() { watchInbox(ctx, e.Journal, c.porter, program.Send) })
 	_, err = program.Run()
 	c.acting.Wait() // Work that was ordered just before leaving still starts.
@@ -118,12 +117,10 @@ type cockpit struct {
 }
 
 func newCockpit(ctx context.Context, e *engine.Engine, workspace string) *cockpit {
-	c := &cockpit{
+	return &cockpit{
 		ctx: ctx, engine: e, workspace: workspace, porter: digest.NewPorter(e.Journal, e.Asks(), e.Grants()),
 		wishes: make(chan wish, 1), width: 80, height: 24, flipped: map[int]bool{}, drafts: map[string]string{},
 	}
-	c.wished = c.wish()
-	return c
 }
 
 // Init implements tea.Model.
@@ -151,8 +148,8 @@ func (c *cockpit) take(msg tea.Msg) (cmd tea.Cmd) {
 			c.notice = digest.Point{}
 		}
 		if msg.wish.run == c.selected || c.selected == "" {
-			if c.board = msg; msg.run != nil && msg.run.ID != c.selected {
-				c.selectRun(msg.run.ID)
+			if c.board = msg; msg.chosen.ID != c.selected {
+				c.selectRun(msg.chosen.ID)
 			}
 		}
 	case story:
@@ -181,7 +178,7 @@ func (c *cockpit) take(msg tea.Msg) (cmd tea.Cmd) {
 }
 
 func (c *cockpit) wish() wish {
-	return wish{run: c.selected, everywhere: c.everywhere, reach: c.height / 2, diff: c.tab == diffTab}
+	return wish{run: c.selected, everywhere: c.everywhere, reach: c.height/2 + 1, diff: c.tab == diffTab}
 }
 
 func (c *cockpit) selectRun(id event.RunID) {

@@ -41,7 +41,8 @@ type (
 		wish   wish
 		runs   []journal.Run
 		rows   map[event.RunID]digest.Row
-		run    *digest.Run // nil if there is none
+		chosen journal.Run
+		run    *digest.Run // the chosen one, or nil before it has been read
 		leases []journal.Lease
 		// foreign means that runs are not only this workspace's.
 		foreign bool
@@ -85,10 +86,10 @@ func newFeed(e *engine.Engine, workspace string) *feed {
 }
 
 // follow sends what is wished for, whenever either that or the journal changes.
-func (f *feed) follow(ctx context.Context, w wish, wishes <-chan wish, send func(tea.Msg)) {
+func (f *feed) follow(ctx context.Context, wishes <-chan wish, send func(tea.Msg)) {
 	rung, stop := f.engine.Journal.Listen()
 	defer stop()
-	for {
+	for w := <-wishes; ; {
 		if err := f.read(ctx, w, wishes, send); err != nil && ctx.Err() == nil {
 			send(fault{err})
 		}
@@ -104,7 +105,10 @@ func (f *feed) follow(ctx context.Context, w wish, wishes <-chan wish, send func
 }
 
 func (f *feed) read(ctx context.Context, w wish, wishes <-chan wish, send func(tea.Msg)) error {
-	b, err := f.board(w)
+	b, err := f.list(w)
+	if err == nil && len(b.runs) > 0 {
+		b.run, err = f.open(b.chosen)
+	}
 	if err != nil {
 		return err
 	}
@@ -130,38 +134,39 @@ func (f *feed) read(ctx context.Context, w wish, wishes <-chan wish, send func(t
 	return err
 }
 
-// board reads the list, and how the chosen run stands. It is all that the first
-// frame waits for.
-func (f *feed) board(w wish) (b board, err error) {
-	j := f.engine.Journal
+// list reads the runs. It is all that the first frame waits for.
+func (f *feed) list(w wish) (b board, err error) {
 	b = board{wish: w, rows: map[event.RunID]digest.Row{}}
-	if b.runs, err = j.Runs(); err != nil || len(b.runs) == 0 {
+	if b.runs, err = f.engine.Journal.Runs(); err != nil || len(b.runs) == 0 {
 		return b, err
 	}
-	local := slices.DeleteFunc(slices.Clone(b.runs), func(r journal.Run) bool {
-		return r.ID != w.run && !f.isLocal(r)
-	})
+	local := slices.DeleteFunc(slices.Clone(b.runs), func(r journal.Run) bool { return r.ID != w.run && !f.isLocal(r) })
 	if b.foreign = w.everywhere || !slices.ContainsFunc(local, f.isLocal); !b.foreign {
 		b.runs = local
 	}
 	at := max(indexOf(b.runs, w.run), 0)
+	b.chosen = b.runs[at]
 	for _, run := range b.runs[max(at-w.reach, 0):min(at+w.reach+1, len(b.runs))] {
 		if b.rows[run.ID], err = f.row(run); err != nil {
 			return b, err
 		}
 	}
-	if f.reading != nil && f.reading.record.ID == b.runs[at].ID {
-		err = f.reading.record.Refresh()
-	} else {
-		f.reading = &reading{}
-		f.reading.record, err = rundir.Load(j, b.runs[at])
-	}
-	if err != nil {
-		return b, err
-	}
-	b.run = digest.Of(f.reading.record)
-	b.leases, err = j.Leases()
+	b.leases, err = f.engine.Journal.Leases()
 	return b, err
+}
+
+// open brings the reading up to how a run now stands.
+func (f *feed) open(run journal.Run) (*digest.Run, error) {
+	if f.reading == nil || f.reading.record.ID != run.ID {
+		record, err := rundir.Load(f.engine.Journal, run)
+		if err != nil {
+			return nil, err
+		}
+		f.reading = &reading{record: record}
+	} else if err := f.reading.record.Refresh(); err != nil {
+		return nil, err
+	}
+	return digest.Of(f.reading.record), nil
 }
 
 func (f *feed) isLocal(r journal.Run) bool {

@@ -70,7 +70,7 @@ func (c *cockpit) air() []line {
 // View implements tea.Model.
 func (c *cockpit) View() tea.View {
 	l := c.lay()
-	middle := append(l.head, l.pager.view(!c.choosing() || c.dialog != nil && c.dialog.body != nil)...)
+	middle := slices.Concat(l.head, l.pager.view(!c.choosing() || c.dialog != nil && c.dialog.body != nil))
 	for i, side := range l.side {
 		middle[i] = slices.Concat(side.fit(sideWidth), line{faint.of("│")}, middle[i])
 	}
@@ -180,7 +180,7 @@ func (c *cockpit) hints() line {
 		}
 	}
 	for pair := range slices.Chunk(pairs, 2) {
-		if more := append(left, keyHints(pair...)...); more.width()+right.width() < c.width {
+		if more := slices.Concat(left, keyHints(pair...)); more.width()+right.width() < c.width {
 			left = more
 		}
 	}

@@ -127,10 +127,9 @@ func (p pager) jump(by int) {
 	}
 }
 
-// press acts on a key, and reports whether it is one that moves.
-func (p pager) press(key string) bool {
+func (p pager) press(key string) {
 	if p.blocks == 0 {
-		return false
+		return
 	}
 	switch key {
 	case "down", "j":
@@ -153,10 +152,9 @@ func (p pager) press(key string) bool {
 	case "[":
 		p.jump(-1)
 	default:
-		return false
+		return
 	}
 	p.held = !p.atEnd() || p.cursor < p.blocks-1
-	return true
 }
 
 // view returns the rows in sight, each after a margin that marks the cursor.

@@ -1,11 +1,13 @@
 package cockpit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"pawl/internal/delivery"
 	"pawl/internal/report/digest"
 	"pawl/internal/text"
 )
@@ -25,13 +27,16 @@ func (c *cockpit) heading(width int, titled bool) (rows []line) {
 	if titled {
 		rows = append(rows, line{bold.of(" " + row.Title)})
 	}
-	if r == nil {
-		return slices.Concat(rows, []line{{plain.of(" "), standing(row.Status)}, nil}, tabBar)
+	verdict := func(status digest.Point, reason string) []line {
+		lead := standing(status)
+		lead.style = lead.style.and(bold)
+		return atMost(hang(line{plain.of(" "), lead, plain.of("  ")}, plain, reason, width-3), 2)
 	}
-	status, failing := standing(r.Status), r.Failing()
-	status.style = status.style.and(bold)
-	rows = append(rows, atMost(hang(line{plain.of(" "), status, plain.of("  ")}, plain, r.Reason, width-3), 2)...)
-	rows = append(rows, spread(c.stageStrip(width-c.meter().width()-2), c.meter(), width))
+	if r == nil { // The list knows this much.
+		return slices.Concat(rows, verdict(row.Status, cmp.Or(row.Ended, &delivery.Ended{}).Reason), []line{nil}, tabBar)
+	}
+	rows = append(append(rows, verdict(r.Status, r.Reason)...), spread(c.stageStrip(width-c.meter().width()-2), c.meter(), width))
+	failing := r.Failing()
 	for i, words := range failing {
 		if i == pinned-1 && len(failing) > pinned {
 			rows = append(rows, line{red.of(fmt.Sprintf(" ✗ and %d more", len(failing)-i))})

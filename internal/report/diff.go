@@ -39,14 +39,13 @@ func files(diff digest.Diff) g.Node {
 func lines(to io.Writer, list []digest.Line) error {
 	w := bufio.NewWriter(to)
 	for i, line := range list {
-		if line.Kind == digest.Hunk || line.Kind == digest.Remark {
-			fmt.Fprintf(w, `<tr class="hunk"><td></td><td></td><td>%s</td></tr>`, html.EscapeString(line.Text))
-			continue
-		}
-		class, code := "kept", html.EscapeString(line.Text)
-		if line.Kind == digest.Added {
+		class, code := "hunk", html.EscapeString(line.Text)
+		switch line.Kind {
+		case digest.Kept:
+			class = "kept"
+		case digest.Added:
 			class = "added"
-		} else if line.Kind == digest.Removed {
+		case digest.Removed:
 			class = "removed"
 		}
 		if from, to := differing(line.Text, counterpart(list, i)); from < to {
