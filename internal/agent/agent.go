@@ -10,7 +10,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -25,12 +24,14 @@ import (
 
 // An Assignment is all that one context gets.
 type Assignment struct {
-	Thread   *journal.Thread
-	Endpoint model.Endpoint
-	Client   *http.Client
-	Secrets  *secret.Redactor
-	Limits   policy.Limits
-	Purse    *Purse
+	Thread  *journal.Thread
+	Secrets *secret.Redactor
+	Limits  policy.Limits
+	Purse   *Purse
+
+	// Model names what plays the role, and Converse opens a context of it.
+	Model    string
+	Converse func(model.Opening) Conversation
 
 	System string
 	// Task returns the first message, in about room bytes if it can. It is

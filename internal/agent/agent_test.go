@@ -46,8 +46,10 @@ func newRig(t *testing.T, moves ...script.Move) *rig {
 		Providers: map[string]model.Provider{"lab": {Wire: model.Chat, BaseURL: server.URL + "/v1"}},
 		Models:    map[string]model.Facts{"lab/m": {Window: 8192}}, Getenv: gate.Getenv(nil),
 	}
+	endpoint := journaltest.Must(catalog.Resolve("lab/m"))
 	r.Assignment = Assignment{
-		Thread: journaltest.Open(t, t.TempDir()).Thread("", "agent/1"), Endpoint: journaltest.Must(catalog.Resolve("lab/m")), Client: server.Client(),
+		Converse: func(o model.Opening) Conversation { return model.NewConversation(endpoint, server.Client(), o) },
+		Thread:   journaltest.Open(t, t.TempDir()).Thread("", "agent/1"), Model: endpoint.Name,
 		Secrets: secret.NewRedactor(decoy), Limits: policy.DefaultLimits(), Purse: new(Purse), System: "Work.",
 		Task: func(int) (string, error) { return "The task.", nil },
 		Tools: []tool.Tool{tool.New("echo", "Echo.", func(_ context.Context, e echo) (tool.Result, error) {

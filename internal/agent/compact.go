@@ -18,7 +18,7 @@ const (
 
 func (p *Player) window() int {
 	if p.conversation == nil {
-		return model.NewConversation(p.Endpoint, p.Client, model.Opening{}).Window()
+		return p.Converse(model.Opening{}).Window()
 	}
 	return p.conversation.Window()
 }
@@ -32,7 +32,7 @@ func (p *Player) open(recalled string) error {
 	if err != nil {
 		return err
 	}
-	opened := Opened{Model: p.Endpoint.Name, Text: p.Secrets.String(task + recalled)}
+	opened := Opened{Model: p.Model, Text: p.Secrets.String(task + recalled)}
 	opened.System, opened.CacheKey = p.System, string(p.Thread.Past().Run)
 	for _, t := range p.Tools {
 		opened.Tools = append(opened.Tools, t.Tool)
@@ -50,7 +50,7 @@ func (p *Player) fit(overflowed bool) error {
 	for overflowed || p.altered || p.conversation.Tokens() > p.window()*4/5 {
 		if p.compactions >= 2 {
 			return &Stop{Limit: true, Reason: fmt.Sprintf(
-				"its instructions, tools and task alone take about %d tokens, too many for the %d of %s", p.conversation.Tokens(), p.window(), p.Endpoint.Name)}
+				"its instructions, tools and task alone take about %d tokens, too many for the %d of %s", p.conversation.Tokens(), p.window(), p.Model)}
 		}
 		if err := p.open(p.recall()); err != nil {
 			return err

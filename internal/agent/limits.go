@@ -80,7 +80,7 @@ type Purse struct {
 	Max float64 // USD, or zero for no limit
 }
 
-func (p *Purse) afford(c *model.Conversation) error {
+func (p *Purse) afford(c Conversation) error {
 	if p.Max == 0 || c.Afford(p.Max-p.Cost.USD) {
 		return nil
 	}

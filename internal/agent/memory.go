@@ -18,7 +18,7 @@ const marker = "[redacted:"
 
 // A memory is the fold of a transcript.
 type memory struct {
-	conversation *model.Conversation
+	conversation Conversation
 	pending      []model.Call // of the last turn, without a result
 	silent       *model.Turn  // the last turn, if it called nothing and has no reply
 	replayed     bool         // the last turn came from the journal
@@ -61,7 +61,7 @@ func (p *Player) replay() error {
 func (p *Player) apply(fact event.Fact) {
 	switch fact := fact.(type) {
 	case Opened:
-		p.conversation = model.NewConversation(p.Endpoint, p.Client, fact.Opening)
+		p.conversation = p.Converse(fact.Opening)
 		p.conversation.Say(fact.Text)
 		p.altered = false
 		clear(p.results) // What it has forgotten, it may look up again.
