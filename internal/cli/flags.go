@@ -30,8 +30,8 @@ func (f *choiceFlags) addAllow(cmd *cobra.Command) {
 
 func (f *choiceFlags) addModels(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.Model, "model", "", "the `PROVIDER/ID` of every role's model")
-	flags.StringArrayVar(&f.roles, "role", nil, "one role's model, as `ROLE=PROVIDER/ID`")
+	flags.StringVar(&f.Model, "model", "", "every role's model, as `PROVIDER/ID`, or an outside agent: claude, codex or opencode")
+	flags.StringArrayVar(&f.roles, "role", nil, "one role's model or outside agent, as `ROLE=PROVIDER/ID`")
 	flags.IntVar(&f.MaxSteps, "max-steps", 0, "give each role at most `N` steps, in place of stints")
 	flags.Float64Var(&f.MaxCost, "max-cost", 0, "stop before the call that could pass `USD`, over all roles")
 }

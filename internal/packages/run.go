@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -80,7 +79,7 @@ func (s *Shelf) run(ctx context.Context, j job) (err error) {
 		return err
 	}
 	defer cage.Close()
-	stdin, err := feed(j.stdin)
+	stdin, err := gate.Feed(j.stdin)
 	if err != nil {
 		return err
 	}
@@ -95,16 +94,4 @@ func (s *Shelf) run(ctx context.Context, j job) (err error) {
 		err = &failure{j.program, exit, said, grant.Denied(a, exit, said)}
 	}
 	return errors.Join(err, thread.Record())
-}
-
-// feed returns a pipe that holds content and then ends.
-func feed(content []byte) (*os.File, error) {
-	r, w, err := os.Pipe()
-	if err == nil {
-		go func() {
-			defer w.Close()
-			_, _ = w.Write(content) // A program need not read it.
-		}()
-	}
-	return r, err
 }
