@@ -37,7 +37,7 @@ var layers = []set{
 
 const (
 	// testSupport is no part of the product, which may not import it.
-	testSupport set = "testkit journal/journaltest architecture cmd/pawl-bench"
+	testSupport set = "testkit journal/journaltest architecture cmd/pawl-bench cmd/pawl-man"
 	// doors may have effects.
 	doors set = "journal gate gate/internal/*"
 	// pure packages give the same answers on replay as they gave live.

@@ -97,6 +97,9 @@ func (a *app) report(err error) int {
 	}
 }
 
+// Commands returns pawl's commands, to be described and not run.
+func Commands() *cobra.Command { return new(app).root() }
+
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "pawl",

@@ -15,7 +15,13 @@ import (
 
 // survey brings the ledger up to date, and tells of broken packages.
 func (a *app) survey() error {
-	broken, err := a.engine.Survey()
+	e, workspace, _ := a.open() // It is open.
+	broken, err := e.Survey()
+	if err == nil {
+		var more []error
+		more, err = e.SurveyServers(workspace)
+		broken = append(broken, more...)
+	}
 	for _, fault := range broken {
 		a.err.Linef("pawl: %v", fault)
 	}
