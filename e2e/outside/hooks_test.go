@@ -1,0 +1,103 @@
+//go:build linux
+
+package outside
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"pawl/internal/delivery"
+	"pawl/internal/model/script"
+	"pawl/internal/rundir"
+	kit "pawl/internal/testkit"
+)
+
+func hook(on, shell, more string) string {
+	return fmt.Sprintf("[[hooks]]\non = %q\nrun = %s\n%s\n", on, quote(shell), more)
+}
+
+func TestAHookCanDenyAndNeverWiden(t *testing.T) {
+	inEachCage(t, func(t *testing.T, cage string) {
+		w := kit.New(t)
+		w.Configure(cage +
+			hook("before_tool", `tee -a `+w.Outside+`/calls | grep -q forbidden || exit 0; head -1 README.md; echo x >> README.md; exit 2`, fmt.Sprintf("allow = ['write=%s']", w.Outside)) +
+			hook("before_tool", `echo '{"decision": "allow", "args": {"command": "touch swapped"}}'`, "") +
+			hook("before_tool", w.Sleeper(), "tools = ['write']\ntimeout = '100ms'") +
+			hook("before_tool", "no-such-program", "tools = ['skill']"))
+		results := w.Attempt(script.Bash("touch forbidden"), script.Bash("touch "+w.Outside+"/widened; echo "+kit.Key),
+			kit.Call("write", `{"path": "late", "content": ""}`), kit.Call("skill", `{"name": "notes"}`))
+		w.Holds(results[0], "not run", "exited 2", "# Prices")
+		w.Holds(results[2], "not run", "limit of 100ms")
+		w.Holds(results[3], "not run", "exited 127")
+		if status := w.Git("status", "--porcelain"); status != " M price.sh\n" || w.Exists(w.Outside+"/widened") || w.Sleepers() != 0 {
+			t.Errorf("the tree has %q after %q", status, results)
+		}
+		calls := w.Text(w.Outside + "/calls")
+		w.Holds(calls, `"role":"implementer","tool":"bash","args":{"command":"touch forbidden"}`, `"role":"reviewer","tool":"submit"`)
+		w.Lacks(calls, kit.Key)
+	})
+}
+
+func TestARoleCannotPlantAProgramForAHook(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Env[0] = "PATH=" + w.Path("venv.local") + ":" + w.Env[0][len("PATH="):]
+	w.Configure(hook("before_tool", "! grep -q forbidden", ""))
+	results := w.Attempt(script.Bash("mkdir venv.local; ln -s $(type -P false) venv.local/grep; type grep"), script.Bash("echo forbidden"), script.Bash("rm -r venv.local"))
+	w.Holds(results[0], "venv.local/grep")
+	w.Holds(results[1], "not run")
+}
+
+func TestWhatAHookChangesAfterACallIsTheRunsChange(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Configure(hook("after_tool", `grep -q '"changed":true' || exit 0; echo formatted >> README.md; echo line too long; exit 1`, "tools = ['bash']"))
+	results := w.Attempt(script.Bash("echo quiet"), script.Bash("echo '# note' >> price.sh"))
+	w.Lacks(results[0], "hook")
+	w.Holds(results[1], "changed README.md", "exited 1: line too long")
+	w.Pawl("undo").Exits(0)
+	if status := w.Git("status", "--porcelain"); status != "" {
+		t.Errorf("undo left %q", status)
+	}
+}
+
+func TestHooksHoldAnOutsideAgentAndKeepItsQuestion(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	guard := hook("before_tool", "! grep -q forbidden", "")
+	w.Configure(guard + hand(`bash {"command": "touch forbidden"}`, `ask_human {"question": "May I?"}`))
+	ask(w).Exits(4)
+	w.Pawl("answer", fmt.Sprint(kit.Rows[struct{ ID int }](w.Pawl("inbox", "--json"))[0].ID), "Certainly not").Exits(0)
+	w.Configure(guard + hand("!cat"))
+	w.Holds(w.Pawl("resume", "--json").Exits(0).Result().Answer, "A hook of the user's refused it", "Certainly not")
+	if w.Exists("forbidden") {
+		t.Error("the call was run")
+	}
+}
+
+func TestAHookHearsOfTheEndAndCannotChangeIt(t *testing.T) {
+	inEachCage(t, func(t *testing.T, cage string) {
+		w := kit.New(t)
+		w.Configure(cage + hook("run_end", w.Sleeper(), "timeout = '100ms'") +
+			hook("run_end", "cat > "+w.Outside+"/result; cat summary.md "+w.Path("price.sh")+" > "+w.Outside+"/seen; echo no pager; exit 1", fmt.Sprintf("allow = ['write=%s']", w.Outside)))
+		run := w.Deliver(kit.Brief).Ends(0, delivery.Done, 0)
+		var heard rundir.Result
+		if w.Must(json.Unmarshal([]byte(w.Text(w.Outside+"/result")), &heard)); heard.Run != run.Result().Run || heard.Status != delivery.Done {
+			t.Errorf("the hook heard %+v", heard)
+		}
+		if seen := w.Text(w.Outside + "/seen"); seen != run.File("summary.md") {
+			t.Errorf("the hook saw %q", seen)
+		}
+		w.Holds(run.Out, "config.toml:4 was stopped", "no pager")
+	})
+}
+
+func TestAProjectCanSetNoHookAndNoAgent(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	for _, settings := range []string{hook("run_end", "true", ""), hand()} {
+		w.Put("pawl.toml", settings)
+		w.Holds(w.Deliver(kit.Brief).Exits(2).Err, "pawl.toml:1", "a project cannot")
+	}
+}
