@@ -113,7 +113,7 @@ func (j *judgement) verify(c brief.Check) {
 	result := j.round.Matrix.Result(c.ID)
 	v := Verification{
 		ID: c.ID, Criteria: c.Criteria, Required: c.Required, Phase: c.Phase, ExecutedBy: "pawl", Kind: c.Kind, Target: j.Source.String(),
-		Command: cmp.Or(c.Run, c.Steps), Expected: cmp.Or(c.Expect, "exit 0"), Actual: result.Actual, Status: result.Status,
+		Command: c.Procedure(), Expected: cmp.Or(c.Expect, "exit 0"), Actual: result.Actual, Status: result.Status,
 		Evidence: []string{}, Blocker: nullable(result.Blocker), Red: result.Red,
 	}
 	for _, receipt := range result.Receipts {

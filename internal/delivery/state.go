@@ -273,6 +273,9 @@ func (s State) Final(terms Terms) bool {
 	return !s.relieved(terms)
 }
 
+// Finished reports whether no terms at all could make the run go on.
+func (s State) Finished() bool { return s.Final(s.Terms) && (s.failure == nil || !s.failure.Limit) }
+
 // sameStanding reports whether a reviewer of a has also seen all that is in b.
 func sameStanding(a, b check.Matrix) bool {
 	return a.Source == b.Source &&

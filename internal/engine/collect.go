@@ -36,7 +36,7 @@ func (e *Engine) Collect(age time.Duration, dry bool) (c Collection, err error) 
 		case err != nil:
 			return c, err
 		case time.Since(record.Touched) < age:
-		case !record.Final(record.Terms):
+		case !record.Finished():
 			c.Unfinished++
 		case dry:
 			c.Removed = append(c.Removed, run.ID)

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	anthropicVersion = "2026-10-21"
-
 	cacheMark = `,"cache_control":{"type":"ephemeral"}`
 	lookBack  = 20 // how many blocks a cache mark searches for an earlier prefix
 )
@@ -91,7 +89,7 @@ func toolUse(o *object, c Call) string {
 func (w *messagesWire) request(h *history, e *Endpoint, l Learnt, limit int) request {
 	r := request{
 		url:    strings.TrimSuffix(e.BaseURL, "/v1") + "/v1/messages",
-		header: http.Header{"Anthropic-Version": {anthropicVersion}},
+		header: http.Header{},
 		body:   [][]byte{h.bytes},
 	}
 	if w.cached > 0 && w.since >= lookBack {

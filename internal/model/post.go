@@ -7,8 +7,14 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"path"
 	"slices"
 	"time"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/openai/openai-go/v3"
+	openaioption "github.com/openai/openai-go/v3/option"
 )
 
 const (
@@ -43,24 +49,39 @@ func (r request) open() (io.ReadCloser, error) {
 	return io.NopCloser(&parts), nil
 }
 
-// send makes one request. A status other than success is a *failure.
-//
-// The makers' clients would add only these headers, and linking one slows and
-// swells every process, each cage among them.
-func (c *Conversation) send(ctx context.Context, method string, r request) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, r.url, nil)
-	if err != nil {
-		return nil, err
+// send makes one request through the client of the wire's maker, which knows its
+// headers. Each is given all of its options, so that it reads nothing from the
+// environment, and no retries. A status other than success is a *failure.
+func (c *Conversation) send(ctx context.Context, method string, r request) (res *http.Response, err error) {
+	key := c.endpoint.key()
+	base, route := path.Split(r.url)
+	if c.endpoint.Wire == Messages {
+		options := []anthropicoption.RequestOption{
+			anthropicoption.WithBaseURL(base), anthropicoption.WithHTTPClient(c.client), anthropicoption.WithMaxRetries(0), anthropicoption.WithMiddleware(r.pass),
+		}
+		if key != "" {
+			options = append(options, anthropicoption.WithAuthToken(key))
+		}
+		err = (&anthropic.Client{Options: options}).Execute(ctx, method, route, nil, &res)
+		return res, err
 	}
+	options := []openaioption.RequestOption{
+		openaioption.WithBaseURL(base), openaioption.WithHTTPClient(c.client), openaioption.WithMaxRetries(0), openaioption.WithMiddleware(r.pass),
+	}
+	if key != "" {
+		options = append(options, openaioption.WithAPIKey(key))
+	}
+	err = (&openai.Client{Options: options}).Execute(ctx, method, route, nil, &res)
+	return res, err
+}
+
+// pass gives a client's request the body as it is stored, and bounds a complaint.
+func (r request) pass(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	maps.Copy(req.Header, r.header)
-	req.Header.Set("User-Agent", "pawl")
 	req.Header.Set("Content-Type", "application/json")
-	if key := c.endpoint.key(); key != "" {
-		req.Header.Set("Authorization", "Bearer "+key)
-	}
 	req.Body, _ = r.open()
 	req.GetBody, req.ContentLength = r.open, int64(r.size())
-	res, err := c.client.Do(req)
+	res, err := next(req)
 	if err != nil || res.StatusCode < http.StatusMultipleChoices {
 		return res, err
 	}
