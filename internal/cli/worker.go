@@ -93,16 +93,17 @@ func (a *app) workerLog() func(event.RunID, string) {
 	return func(run event.RunID, news string) {
 		mu.Lock()
 		defer mu.Unlock()
-		if a.json {
+		switch {
+		case a.json:
 			_ = emit(a, struct { // A worker goes on without its log.
 				Type string      `json:"type"`
 				At   time.Time   `json:"at"`
 				Run  event.RunID `json:"run,omitempty"`
 				News string      `json:"news"`
 			}{"worker", time.Now().UTC(), run, news})
-		} else if run == "" {
+		case run == "":
 			a.err.Linef("%s %s", time.Now().Format(time.DateTime), news)
-		} else {
+		default:
 			a.err.Linef("%s %s %s", time.Now().Format(time.DateTime), run, news)
 		}
 	}

@@ -110,7 +110,7 @@ func (c Choices) Then(later Choices) Choices {
 	}
 	maps.Copy(roles, later.Roles)
 	release := slices.DeleteFunc(slices.Clone(c.Grants), func(g policy.Grant) bool { return g.Kind != policy.Release })
-	c.Model, c.Roles, c.Grants = cmp.Or(later.Model, c.Model), roles, append(release, later.Grants...)
+	c.Model, c.Roles, c.Grants = cmp.Or(later.Model, c.Model), roles, slices.Concat(release, later.Grants)
 	c.MaxSteps, c.MaxCost = cmp.Or(later.MaxSteps, c.MaxSteps), cmp.Or(later.MaxCost, c.MaxCost)
 	return c
 }
