@@ -72,7 +72,6 @@ func TestSteerCancelAndResume(t *testing.T) {
 	c.press("c").shows("Cancel this run?").press(enter, "n").drops("Cancel this run?").shows("● Running")
 	c.press(escape).shows("Cancel this run?").press("y").shows("! Cancelled")
 	release()
-	w.Pawl("attach").Exits(130)
 	c.press("r").shows("✓ Done")
 	w.Holds(w.Saw("implementer"), "Leave the README alone")
 	w.Lacks(c.screen(), "signal")
@@ -88,7 +87,6 @@ func TestAnswerWaiveUndoAndReport(t *testing.T) {
 	w.Holds(w.Saw("implementer"), "towards zero")
 	c.press("w", "No phone here", enter).shows("Done with notes", "! waived", "No phone here").drops("Inbox (")
 
-	w.Pawl("resume").Exits(0) // The run's process has let go.
 	c.press("u").shows("Take back the run's changes?", "restore price.sh").press("y").shows("Undone")
 	if w.Text("price.sh") != kit.Buggy {
 		t.Errorf("after the undo, price.sh is %q", w.Text("price.sh"))

@@ -52,7 +52,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		w.TB = t
 		c := open(&w)
 		c.resize(110, 200)
-		prompt := regexp.MustCompile(`(?m)^ ?(Approve 1 grant|y yes)`)
+		prompt := regexp.MustCompile(`(?m)^ ?(Approve 1 grant|y yes)|^ *y yes  n no *$`)
 		for _, step := range [][2]string{
 			{"", "What the models claim"}, {right, "says"}, {"eG", "# Brief"}, {right, "@@ -1"}, {right, "Suggested fix"}, {right, "Ledger"},
 			{"a\t", "Answer question"}, {escape + "2", "in/human/owner"}, {"5", "signal/pain  from"},

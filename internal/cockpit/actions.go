@@ -67,12 +67,22 @@ func (c *cockpit) act(do func() (outcome, error)) tea.Cmd {
 // actOn is act, on a run as it now stands.
 func (c *cockpit) actOn(id event.RunID, do func(*rundir.Record) (outcome, error)) tea.Cmd {
 	return c.act(func() (outcome, error) {
-		record, err := c.engine.Find(string(id))
+		record, err := c.find(id)
 		if err != nil {
 			return nil, err
 		}
 		return do(record)
 	})
+}
+
+// find reads a run. If that has only just ended, it gives its process a moment to let go.
+func (c *cockpit) find(id event.RunID) (*rundir.Record, error) {
+	const moment = 5 * time.Second
+	record, err := c.engine.Find(string(id))
+	for began := time.Now(); err == nil && record.Ended != nil && c.engine.Journal.Claimed(id) && time.Since(began) < moment; err = record.Refresh() {
+		time.Sleep(pause)
+	}
+	return record, err
 }
 
 // start detaches a run, and shows it.
@@ -163,12 +173,14 @@ func (c *cockpit) cancel() tea.Cmd {
 }
 
 func (c *cockpit) resume() tea.Cmd {
-	return c.actOn(c.selected, func(record *rundir.Record) (outcome, error) { return saying("Resumed."), c.engine.DetachResume(record) })
+	return c.actOn(c.selected, func(record *rundir.Record) (outcome, error) {
+		return saying("Asked it to go on."), c.engine.DetachResume(record)
+	})
 }
 
 // carryOn resumes a run that was blocked, once it has no question left open.
 func (c *cockpit) carryOn(id event.RunID, done string) (outcome, error) {
-	record, err1 := c.engine.Find(string(id))
+	record, err1 := c.find(id)
 	asks, err2 := c.engine.Asks().Inbox()
 	if cmp.Or(err1, err2) != nil || record.Ended == nil || record.Ended.Status != delivery.Blocked ||
 		slices.ContainsFunc(asks, func(a ladder.Ask) bool { return a.Run == id }) {

@@ -15,10 +15,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"golang.org/x/term"
 
 	"pawl/internal/config"
 	"pawl/internal/delivery"
@@ -45,6 +47,7 @@ func Run(ctx context.Context, e *engine.Engine, workspace string, in io.Reader, 
 	if err != nil {
 		return err
 	}
+	c.terminal, _ = out.(*os.File)
 	c.take(first) // That leaves the feed its first wish.
 	program := tea.NewProgram(c, tea.WithContext(ctx), tea.WithInput(in), tea.WithOutput(out), tea.WithEnvironment(e.Environ),
 		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
@@ -87,6 +90,7 @@ type cockpit struct {
 	engine    *engine.Engine
 	porter    *digest.Porter
 	workspace string
+	terminal  *os.File
 	wishes    chan wish
 	wished    wish
 	acting    sync.WaitGroup
@@ -100,6 +104,7 @@ type cockpit struct {
 
 	// Where the user is.
 	width, height int
+	sized         bool // by the terminal, and not by default
 	screen        screen
 	selected      event.RunID
 	everywhere    bool
@@ -135,7 +140,10 @@ func (c *cockpit) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (c *cockpit) take(msg tea.Msg) (cmd tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
-		c.width, c.height = cmp.Or(msg.Width, c.width), cmp.Or(msg.Height, c.height)
+		if c.sized { // A frame that was on its way can have set scrolling margins of the old height.
+			cmd = tea.Sequence(tea.Raw("\x1b[r"), tea.ClearScreen)
+		}
+		c.width, c.height, c.sized = cmp.Or(msg.Width, c.width), cmp.Or(msg.Height, c.height), true
 	case tea.KeyPressMsg:
 		c.notice = digest.Point{}
 		cmd = c.press(msg)
@@ -144,6 +152,7 @@ func (c *cockpit) take(msg tea.Msg) (cmd tea.Cmd) {
 			c.dialog.editor.insert(msg.Content)
 		}
 	case board:
+		cmd = c.missedResize()
 		if c.notice.Tone == digest.Good && time.Since(c.noticed) > goodNews {
 			c.notice = digest.Point{}
 		}
@@ -175,6 +184,15 @@ func (c *cockpit) take(msg tea.Msg) (cmd tea.Cmd) {
 		c.wishes <- w
 	}
 	return cmd
+}
+
+// missedResize asks for the size again if it is not as last told. Bubble Tea listens
+// only from after the first frame, and a new window is often resized just then.
+func (c *cockpit) missedResize() tea.Cmd {
+	if width, height, err := term.GetSize(int(c.terminal.Fd())); err == nil && width*height > 0 && (width != c.width || height != c.height) {
+		return tea.RequestWindowSize
+	}
+	return nil
 }
 
 func (c *cockpit) wish() wish {

@@ -134,7 +134,7 @@ func (c *cockpit) authority() (items []item) {
 		for _, entry := range account.Entries {
 			it := item{account: account, grants: policy.Grants{entry.Grant}, draw: func(width int) []line {
 				state := line{standing(digest.Point{Tone: tones[entry.State], Words: string(entry.State)})}.fit(12)
-				return hang(slices.Concat(state, line{bold.of(string(entry.Holder))}.fit(width/3), line{plain.of(" ")}), plain, shown(entry.String()), width)
+				return hang(slices.Concat(state, line{bold.of(string(entry.Holder))}.fit(width/3), line{plain.of(" ")}), plain, entry.String(), width)
 			}}
 			if entry.State != grant.Approved {
 				it.hint, it.enter = "approve", func() tea.Cmd { return c.approve(account, it.grants) }
@@ -144,7 +144,7 @@ func (c *cockpit) authority() (items []item) {
 	}
 	for _, lease := range c.board.leases {
 		items = append(items, c.leadsTo(lease.Holder, func(width int) []line {
-			return hang(slices.Concat(line{accent.of("● lease")}.fit(12), line{bold.of(string(lease.Holder))}.fit(width/3), line{plain.of(" ")}), plain, shown(c.tilde(lease.Path)), width)
+			return hang(slices.Concat(line{accent.of("● lease")}.fit(12), line{bold.of(string(lease.Holder))}.fit(width/3), line{plain.of(" ")}), plain, c.tilde(lease.Path), width)
 		}))
 	}
 	return items

@@ -110,9 +110,9 @@ func rule(title string, width int) line {
 	return line{bold.of(title + " "), faint.of(strings.Repeat("─", max(width-ansi.StringWidth(title)-1, 0)))}
 }
 
-// hang wraps words after a lead, and indents the rows that follow as far.
+// hang wraps words as one paragraph after a lead, and indents the rest as far.
 func hang(lead line, s style, words string, width int) []line {
-	return flow(lead, line{plain.of(strings.Repeat(" ", lead.width()))}, s, words, width, wrapWords)
+	return flow(lead, line{plain.of(strings.Repeat(" ", lead.width()))}, s, shown(words), width, wrapWords)
 }
 
 // quote sets another's words off with a bar on every row, so that they cannot
