@@ -95,7 +95,7 @@ func unfounded(baseline *trial, known []string) []string {
 
 func (b *bench) receipt(name Tree, command string, patch workspace.Patch) Receipt {
 	r := Receipt{Command: command, Tree: name, Source: b.workspace.Fingerprint(patch)}
-	r.Key = tree.Sum(fmt.Appendf(nil, "%q %q %v %q", command, b.setup, r.Source, b.gate.Grants))
+	r.Key = tree.Sum(fmt.Appendf(nil, "%q %q %q %v %q", command, b.setup, b.use, r.Source, b.gate.Grants))
 	return r
 }
 
@@ -143,7 +143,7 @@ func (b *bench) afresh(ctx context.Context, r Receipt, patch workspace.Patch) (*
 			return nil, err
 		}
 	}
-	if t.sound() && (r.Tree == Baseline || r.Tree == Final) { // Today's final source is tomorrow's baseline.
+	if t.sound() && !b.use.live() && (r.Tree == Baseline || r.Tree == Final) { // Today's final source is tomorrow's baseline.
 		memo, _ := json.Marshal(memo{t.Receipt, t.report, t.output}) // keep has encoded all of it.
 		b.gate.Remember(b.memoKey(r.Key), memo)
 	}
@@ -180,7 +180,7 @@ func (c *Checker) recall(key tree.Hash) *trial {
 func (c *Checker) flaky(key tree.Hash) bool {
 	outcomes := map[Tally]bool{}
 	for _, r := range c.earlier {
-		if r.Key == key && r.Tree == Final && r.Setup == "" && r.Missing == "" && len(r.Denied) == 0 {
+		if r.Key == key && r.Tree == Final && r.Setup == "" && r.Missing == "" && r.Blocker == "" && len(r.Denied) == 0 {
 			outcomes[Tally{Passed: min(r.Code, 1), Failed: r.Tally.Failed}] = true
 		}
 	}

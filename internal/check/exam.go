@@ -59,7 +59,6 @@ func (c *Checker) Examine(ctx context.Context, plan Plan) (_ Matrix, err error) 
 	defer func() { err = errors.Join(err, x.close()) }()
 	x.inline = withInlineTests(c.workspace, x.changes)
 	x.matrix = Matrix{Source: c.workspace.Fingerprint(nil), Changed: workspace.Paths(x.changes)}
-	x.matrix.Tests = slices.DeleteFunc(slices.Clone(x.matrix.Changed), func(p tree.Path) bool { return !isTest(p) })
 
 	var subjects []*subject
 	for _, check := range plan.Brief.Checks {
@@ -71,6 +70,9 @@ func (c *Checker) Examine(ctx context.Context, plan Plan) (_ Matrix, err error) 
 			subjects = append(subjects, s)
 		}
 	}
+	x.matrix.Tests = slices.DeleteFunc(slices.Clone(x.matrix.Changed), func(p tree.Path) bool {
+		return !isTest(p) && !slices.ContainsFunc(subjects, func(s *subject) bool { return s.final != nil && slices.Contains(s.final.Scripts, p) })
+	})
 	if plan.Phase == brief.PreRelease {
 		if err := x.demandChange(ctx, subjects); err != nil {
 			return Matrix{}, err
@@ -89,7 +91,8 @@ func (s *subject) examine(ctx context.Context) (err error) {
 		s.result.Actual = "not run"
 		return nil
 	}
-	r := s.receipt(Final, s.Run, nil)
+	s.use = useOf(s.Brief, s.Check)
+	r := s.receipt(Final, s.Procedure(), nil)
 	remembered := s.recall(r.Key)
 	s.meanwhile = func() { s.prepare(ctx) }
 	s.final, err = s.afresh(ctx, r, nil)
@@ -112,12 +115,13 @@ func (s *subject) examine(ctx context.Context) (err error) {
 	return nil
 }
 
-// guarded reports whether the rules against tampering bind the check.
-func (s *subject) guarded() bool { return s.Phase == brief.PreRelease && s.Required }
+// guarded reports whether the rules against tampering bind the check. The steps
+// of a visual one are in the brief, where no author can reach them.
+func (s *subject) guarded() bool { return s.Phase == brief.PreRelease && s.Required && s.URL == "" }
 
 // on returns the check's result on a tree, and adds its receipt to the evidence.
 func (s *subject) on(ctx context.Context, name Tree, patch workspace.Patch) (*trial, error) {
-	t, err := s.try(ctx, name, s.Run, patch)
+	t, err := s.try(ctx, name, s.Procedure(), patch)
 	if err == nil {
 		s.cite(t)
 	}

@@ -8,6 +8,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 
 	"pawl/internal/brief"
@@ -69,6 +70,7 @@ type Result struct {
 type Red struct {
 	By    Cause    `json:"by"`
 	Tests []string `json:"tests,omitempty"` // the first few
+	More  int      `json:"more,omitempty"`
 }
 
 // A Cause is what made a check red.
@@ -81,14 +83,25 @@ const (
 	ByExitStatus Cause = "exit_status"
 )
 
-func (r Red) String() string {
-	switch r.By {
+func (c Cause) describe() string {
+	switch c {
 	case ByAssertion:
-		return "a failed assertion in " + some(r.Tests)
+		return "a failed assertion"
 	case ByError:
-		return "only an import, name or compile error in " + some(r.Tests)
+		return "an import, name or compile error"
 	default:
 		return "its exit status alone"
+	}
+}
+
+func (r Red) String() string {
+	switch {
+	case len(r.Tests) == 0:
+		return r.By.describe()
+	case r.More > 0:
+		return fmt.Sprintf("%s in %s and %d more", r.By.describe(), some(r.Tests), r.More)
+	default:
+		return r.By.describe() + " in " + some(r.Tests)
 	}
 }
 

@@ -37,7 +37,7 @@ func (s *subject) mustPass(ctx context.Context) error {
 			Remedy: "Make the command select and run the tests.",
 		})
 		return nil
-	case !s.final.read():
+	case !s.final.read() && s.URL == "":
 		s.remark("%s uses no test runner that pawl can read, so its exit status is all the evidence.", s.ID)
 	}
 	if final.Elsewhere {
@@ -83,6 +83,10 @@ func (s *subject) mustHaveFailedBefore(ctx context.Context) error {
 
 // blameMachine blocks a failed check whose cause no edit of the source can mend.
 func (s *subject) blameMachine(ctx context.Context) error {
+	if s.final.Blocker != "" {
+		s.block("%s", s.final.Blocker)
+		return nil
+	}
 	output := s.final.output
 	for _, host := range s.final.Denied {
 		if name, _, _ := strings.Cut(host, ":"); bytes.Contains(output, []byte(name)) {

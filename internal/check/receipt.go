@@ -8,6 +8,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/runner"
+	"pawl/internal/service"
 	"pawl/internal/text"
 	"pawl/internal/tree"
 )
@@ -54,6 +55,11 @@ type Receipt struct {
 	// Setup is the setup command that failed, so that Command never ran.
 	Setup   string `json:"setup,omitempty"`
 	Missing string `json:"missing,omitempty"` // a program
+	// Failure is the step or the service that failed, and Blocker why there was no browser.
+	Failure     string            `json:"failure,omitempty"`
+	Blocker     string            `json:"blocker,omitempty"`
+	Services    []service.Process `json:"services,omitempty"`
+	Screenshots []Screenshot      `json:"screenshots,omitempty"`
 	// Elsewhere means that the view could not be at the workspace's own path.
 	Elsewhere bool `json:"elsewhere,omitempty"`
 	// Recalled means that an earlier run of pawl made this receipt.
@@ -79,6 +85,10 @@ func (r Receipt) String() string {
 	switch {
 	case r.Setup != "":
 		return fmt.Sprintf("the setup command `%s` failed: %s", text.Line(r.Setup, 80), end)
+	case r.Failure != "":
+		return text.Line(r.Failure, 300)
+	case len(r.Screenshots) > 0:
+		return "every step held"
 	case len(r.Runners) == 0:
 		return end
 	}

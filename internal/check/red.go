@@ -41,7 +41,7 @@ func (x *exam) demandChange(ctx context.Context, subjects []*subject) error {
 	}
 	switch {
 	case weak != nil:
-		x.remark("Without the change %s is red by %v, which is weaker than a failed assertion.", weak.ID, weak.result.Red)
+		x.remark("%s is red by %s: weaker than a failed assertion, though usual for something new.", weak.ID, weak.result.Red.By.describe())
 	case slices.ContainsFunc(subjects, func(s *subject) bool { return s.Needs != "" }):
 		x.note("No automated check fails without the change: only a person's check can show it.")
 	case slices.ContainsFunc(subjects, (*subject).addsInlineTests):
@@ -57,6 +57,7 @@ func (x *exam) demandChange(ctx context.Context, subjects []*subject) error {
 
 // red returns how the check fails on the old source with the final tests, or nil.
 func (s *subject) red(ctx context.Context) (*Red, error) {
+	s.use = useOf(s.Brief, s.Check)
 	patch, err := s.newTests(s.final)
 	if err != nil {
 		return nil, err
@@ -76,13 +77,16 @@ func (s *subject) red(ctx context.Context) (*Red, error) {
 			return nil, nil
 		}
 	}
+	if s.URL != "" && len(t.Screenshots) > 0 { // The page was there, and a step did not hold.
+		return &Red{By: ByAssertion, Tests: []string{"the browser"}}, nil
+	}
 	red := &Red{By: ByExitStatus}
 	if sound := slices.DeleteFunc(slices.Clone(failing), func(t runner.Test) bool { return t.Broken }); len(sound) > 0 {
 		red.By, failing = ByAssertion, sound
 	} else if len(failing) > 0 {
 		red.By = ByError
 	}
-	red.Tests = ids(failing[:min(len(failing), named)])
+	red.Tests, red.More = ids(failing[:min(len(failing), named)]), max(len(failing)-named, 0)
 	return red, nil
 }
 

@@ -59,7 +59,7 @@ func (t *trial) built(final *trial) bool {
 // sound reports whether the result is owed to the source alone. Any other
 // failure may be the machine's, and may have been mended since.
 func (t *trial) sound() bool {
-	return t.whole() && len(t.Denied) == 0 && t.Missing == "" &&
+	return t.whole() && len(t.Denied) == 0 && t.Missing == "" && t.Blocker == "" &&
 		(t.Code == 0 || slices.ContainsFunc(t.report.Unexcused(nil), func(test runner.Test) bool { return !test.Broken }))
 }
 
@@ -71,6 +71,7 @@ type bench struct {
 	hidden func() workspace.Patch
 	ready  map[tree.Hash]*view
 	ahead  map[Tree]opening
+	use    use // of the check in hand
 	// meanwhile, unless nil, is called as the next command starts.
 	meanwhile func()
 }
@@ -177,7 +178,9 @@ func (b *bench) observe(ctx context.Context, v *view, r Receipt) (*trial, error)
 	if err := temp.Put(tree.Path(reports), fs.ModeDir|0o755, nil); err != nil {
 		return &trial{}, err
 	}
-	r.Route = runner.Follow(r.Command, v.View().FS())
+	if len(b.use.Visit) == 0 {
+		r.Route = runner.Follow(r.Command, v.View().FS())
+	}
 	for i, program := range r.Programs {
 		r.Programs[i] = b.gate.Secrets.String(program)
 	}
@@ -186,7 +189,7 @@ func (b *bench) observe(ctx context.Context, v *view, r Receipt) (*trial, error)
 		b.meanwhile = nil
 	}
 	began := time.Now()
-	t, err := b.execute(ctx, v, r, r.Command, runner.Env(path.Join(inside, "pawl-kit"), path.Join(inside, reports), v.Env()))
+	t, err := b.serve(ctx, v, r, runner.Env(path.Join(inside, "pawl-kit"), path.Join(inside, reports), v.Env()))
 	if err != nil {
 		return t, err
 	}

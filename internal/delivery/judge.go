@@ -118,6 +118,10 @@ func (j *judgement) verify(c brief.Check) {
 	}
 	for _, receipt := range result.Receipts {
 		v.Evidence = append(v.Evidence, j.cite(EvidenceOf(string(c.ID), receipt))...)
+		for _, shot := range receipt.Screenshots {
+			name := fmt.Sprintf("evidence/%s-%s-%s-%s", c.ID, receipt.Tree, shot.Hash.Short(), shot.Name)
+			v.Evidence = append(v.Evidence, j.cite(Exhibit{name, shot.Hash})...)
+		}
 	}
 	switch {
 	case c.Phase != j.Phase:

@@ -64,7 +64,7 @@ func (s *stage) result(v delivery.Verification) string {
 		result += fmt.Sprintf("; without the change it is red by %v", v.Red)
 	}
 	for i, path := range v.Evidence {
-		switch picture := filepath.Ext(path) == ".png"; {
+		switch picture := slices.Contains([]string{".png", ".jpg", ".jpeg"}, filepath.Ext(path)); {
 		case picture && !s.seesImages():
 			return result + "; you cannot see images, so do not judge its screenshots, and say that you have not"
 		case picture:
