@@ -74,6 +74,16 @@ func serves(w *kit.World, r script.Request, want ...string) {
 	}
 }
 
+func TestWithNoServerTheFirstRequestIsSmall(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	try(w)
+	size := len(w.Model.Requests("agent")[0].Body)
+	if t.Log(size, "bytes"); size > 6<<10 {
+		t.Error("that is over 6 KB")
+	}
+}
+
 func TestAServerIsPinnedToItsCommandAndItsTools(t *testing.T) {
 	t.Parallel()
 	w := kit.New(t)
@@ -111,7 +121,6 @@ func TestAServerHasItsOwnGrantsAndNoOthers(t *testing.T) {
 		w.Configure(cage + "allow = ['env=RUN_ONLY']")
 		w.Env = append(w.Env, "TRACKER_TOKEN="+dummyKey, "RUN_ONLY=yes")
 		offer(w, map[string]string{"s": stdio() + fmt.Sprintf(`, "env": {"T": "${TRACKER_TOKEN}", "U": "${UNSET:-fallback}"}, "allow": ["write=%s", "write=."]`, w.Outside)})
-		try(w)
 		w.Holds(fmt.Sprint(approve(w)), "env=TRACKER_TOKEN", "write="+w.Outside)
 		w.Put(filepath.Join(w.Home, ".ssh/id_ed25519"), "decoy key")
 		change := func(shell string) script.Move { return run("s__change", shell) }
@@ -137,7 +146,6 @@ func TestAServerCannotReadTheWorkspacesSecrets(t *testing.T) {
 	w := kit.New(t)
 	w.Put(".env", "PASSWORD=decoy-3b9f1c7e5a\n")
 	offer(w, map[string]string{"s": stdio()})
-	try(w)
 	approve(w)
 	request, _ := try(w, run("s__look", "rev .env README.md"))
 	w.Holds(request.Results[0], reversed("# Prices"))
@@ -154,7 +162,6 @@ func TestABadServerCostsOnlyItself(t *testing.T) {
 		"absent":  `"command": "no-such-server"`, "broken": `"command": 7`, "unset": `"command": "${NO_SUCH_VARIABLE}"`,
 		"closed": `"url": "http://127.0.0.1:` + freePort(w) + `/mcp"`,
 	})
-	try(w)
 	approve(w)
 	alone := func() {
 		if n := w.Sleepers(); n != 0 {
@@ -182,7 +189,6 @@ func TestOddToolsGetLegalAndStableNames(t *testing.T) {
 	long := strings.Repeat("n", 80)
 	names := []string{"a.b", "a_b", long, long + "2", "größe"}
 	offer(w, map[string]string{"9 lives": stdio(), "my.server": stdio(), "s": stdio(append(names, `bad={"type": "object", "properties": {"x": {"type": "text"}}}`)...)})
-	try(w)
 	approve(w)
 	first, told := try(w)
 	w.Holds(told, "without the tool s__bad", "one word")
@@ -205,7 +211,6 @@ func TestACallThatWasCutOffIsNotRepeated(t *testing.T) {
 	t.Parallel()
 	w := kit.New(t)
 	offer(w, map[string]string{"s": stdio() + fmt.Sprintf(`, "allow": ["write=%s"]`, w.Outside)})
-	try(w)
 	approve(w)
 	w.Plays("implementer", run("s__change", "echo sent >> "+w.Outside+"/mail; "+w.Sleeper()), kit.Fix(), kit.HandOff())
 	process := w.StartRun(kit.Brief)
@@ -261,7 +266,6 @@ func TestServerEverything(t *testing.T) {
 		return err == nil && conn.Close() == nil
 	})
 	offer(w, map[string]string{"local": fmt.Sprintf(`"command": "node", "args": [%q, "stdio"]`, entry), "web": `"url": "http://localhost:` + port + `/mcp"`})
-	try(w)
 	approve(w)
 	for _, server := range []string{"local", "web"} {
 		cases := [][3]string{
@@ -301,12 +305,10 @@ func TestConformance(t *testing.T) {
 			entry := installed(t, "PAWL_TEST_NODE_MODULES", "@modelcontextprotocol/conformance/dist/index.js")
 			kit.Need(t, "node")
 			w := kit.New(t)
-			w.Plays("first", script.Say("Done."))
 			w.Plays("agent", move, script.Say("Done."))
 			client := w.Put(filepath.Join(w.Outside, "client.sh"), `set -e
 mkdir -p ~/.config/pawl
 echo "{\"mcpServers\": {\"c\": {\"url\": \"$1\"}}}" > ~/.config/pawl/mcp.json
-pawl exec --model openai-chat/first Ask
 pawl approve c
 pawl exec --model openai-chat/agent Call 2>&1 | tee `+w.Outside+`/told`)
 			cmd := exec.Command(cmp.Or(os.Getenv("PAWL_TEST_NODE"), "node"), entry, "client", "--scenario", scenario, "--command", "bash "+client, "--timeout", "120000")
