@@ -75,25 +75,35 @@ func BenchmarkTakeover(b *testing.B) {
 	b.ReportMetric(float64(slices.Max(spans).Milliseconds()), "ms-worst")
 }
 
-// BenchmarkScaling compares eight workers with one, where a model's step takes a second.
+// BenchmarkScaling compares eight workers with one, where a model's step takes a
+// second. They share this machine's cores, which the shortest delivery feels most.
 func BenchmarkScaling(b *testing.B) {
-	const tasksEach = 5
-	slow := func(move script.Move) script.Move {
-		move.Before = func() { time.Sleep(time.Second) }
-		return move
+	for _, steps := range []int{3, 10} {
+		b.Run(fmt.Sprint(steps, "-steps"), func(b *testing.B) {
+			for b.Loop() {
+				b.ReportMetric(throughput(b, 8, steps)/throughput(b, 1, steps), "times-one-worker")
+			}
+		})
 	}
-	perSecond := func(workers int) float64 {
-		r := newRig(b)
-		r.Plays("implementer", slow(kit.Fix()), slow(kit.HandOff()))
-		r.Plays("reviewer", slow(kit.Approve()))
-		for i := range workers {
-			r.worker(fmt.Sprint("w", i), "--cap", "1")
-		}
-		began, file := time.Now(), r.tasks(slices.Repeat([]string{kit.Task}, workers*tasksEach)...)
-		r.Pawl(append([]string{"batch", file, "--fleet", r.url}, r.Flags(kit.Brief)...)...).Exits(0)
-		return float64(workers*tasksEach) / time.Since(began).Seconds()
+}
+
+// throughput returns deliveries a second, over about twenty steps of each worker.
+func throughput(b *testing.B, workers, steps int) float64 {
+	var moves []script.Move
+	for i := range steps - 3 {
+		moves = append(moves, script.Bash(fmt.Sprint("cat price.sh; echo ", i)))
 	}
-	for b.Loop() {
-		b.ReportMetric(perSecond(8)/perSecond(1), "times-one-worker")
+	moves = append(moves, kit.Fix(), kit.HandOff(), kit.Approve())
+	for i := range moves {
+		moves[i].Before = func() { time.Sleep(time.Second) }
 	}
+	r, tasks := newRig(b), workers*(20/steps)
+	r.Plays("implementer", moves[:steps-1]...)
+	r.Plays("reviewer", moves[steps-1])
+	for i := range workers {
+		r.worker(fmt.Sprint("w", i), "--cap", "1")
+	}
+	began, file := time.Now(), r.tasks(slices.Repeat([]string{kit.Task}, tasks)...)
+	r.Pawl(append([]string{"batch", file, "--fleet", r.url}, r.Flags(kit.Brief)...)...).Exits(0)
+	return float64(tasks) / time.Since(began).Seconds()
 }
