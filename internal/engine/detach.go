@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"errors"
-
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/rundir"
@@ -14,10 +12,23 @@ func (e *Engine) Detach(o Order) (event.RunID, error) {
 	if err != nil {
 		return "", err
 	}
-	return run.ID, errors.Join(run.Close(), e.DetachResume(run.Record))
+	return run.ID, e.leave(run)
 }
 
 // DetachResume has a process of its own carry on with a run.
+// What would stop that at once is reported here, since it has no terminal.
 func (e *Engine) DetachResume(record *rundir.Record) error {
-	return gate.Detach(e.Environ, "resume", "--", string(record.ID))
+	run, err := e.Resume(record, Choices{})
+	if err != nil {
+		return err
+	}
+	return e.leave(run)
+}
+
+// leave lets go of a run, and starts the process that takes it up.
+func (e *Engine) leave(run *Run) error {
+	if err := run.Close(); err != nil {
+		return err
+	}
+	return gate.Detach(e.Environ, "resume", "--", string(run.ID))
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -82,14 +81,15 @@ func (r *Run) commit(ctx context.Context) error {
 	committed := delivery.Apply(r.State, delivery.Committed{Revision: "pending"})
 	receipt := r.ReceiptOf(r.ending(delivery.Next(committed).Ended))
 	subject, _, _ := strings.Cut(r.Task, "\n")
-	message := text.Line(subject, 72) + "\n\n"
+	var body message
+	body.linef("%s\n", text.Line(subject, 72))
 	if r.Mode == delivery.Deliver {
 		for _, c := range r.Frozen.Criteria {
-			message += fmt.Sprintf("- %s: %s\n", c.ID, text.Line(c.Text, 500))
+			body.linef("- %s: %s", c.ID, text.Line(c.Text, 500))
 		}
 	}
-	message += fmt.Sprintf("\nPawl-Run: %s\nPawl-Receipt: %v\n", r.ID, receipt.Digest)
-	revision, err := r.workspace.Commit(ctx, r.thread, message)
+	body.linef("\nPawl-Run: %s\nPawl-Receipt: %v", r.ID, receipt.Digest)
+	revision, err := r.workspace.Commit(ctx, r.thread, body.String())
 	if err != nil {
 		return err
 	}

@@ -12,9 +12,7 @@ import (
 	"time"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
-	anthropicoption "github.com/anthropics/anthropic-sdk-go/v2/option"
-	"github.com/openai/openai-go/v3"
-	openaioption "github.com/openai/openai-go/v3/option"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
 )
 
 const (
@@ -26,6 +24,7 @@ const (
 // A request's body is in parts, so that a long history is sent without a copy.
 type request struct {
 	url    string
+	bearer string
 	header http.Header
 	body   [][]byte
 }
@@ -49,36 +48,37 @@ func (r request) open() (io.ReadCloser, error) {
 	return io.NopCloser(&parts), nil
 }
 
-// send makes one request through the client of the wire's maker, which knows its
-// headers. Each is given all of its options, so that it reads nothing from the
-// environment, and no retries. A status other than success is a *failure.
+// send makes one request. A status other than success is a *failure.
+//
+// Anthropic's client knows that wire's headers. It is given all of its options,
+// so that it reads nothing from the environment, and no retries. OpenAI's would
+// add only the key, and double the size and memory of every process.
 func (c *Conversation) send(ctx context.Context, method string, r request) (res *http.Response, err error) {
-	key := c.endpoint.key()
-	base, route := path.Split(r.url)
+	if key := c.endpoint.key(); key != "" {
+		r.bearer = "Bearer " + key
+	}
 	if c.endpoint.Wire == Messages {
-		options := []anthropicoption.RequestOption{
-			anthropicoption.WithBaseURL(base), anthropicoption.WithHTTPClient(c.client), anthropicoption.WithMaxRetries(0), anthropicoption.WithMiddleware(r.pass),
-		}
-		if key != "" {
-			options = append(options, anthropicoption.WithAuthToken(key))
-		}
-		err = (&anthropic.Client{Options: options}).Execute(ctx, method, route, nil, &res)
+		base, route := path.Split(r.url)
+		client := anthropic.Client{Options: []option.RequestOption{
+			option.WithBaseURL(base), option.WithHTTPClient(c.client), option.WithMaxRetries(0), option.WithMiddleware(r.pass),
+		}}
+		err = client.Execute(ctx, method, route, nil, &res)
 		return res, err
 	}
-	options := []openaioption.RequestOption{
-		openaioption.WithBaseURL(base), openaioption.WithHTTPClient(c.client), openaioption.WithMaxRetries(0), openaioption.WithMiddleware(r.pass),
+	req, err := http.NewRequestWithContext(ctx, method, r.url, nil)
+	if err != nil {
+		return nil, err
 	}
-	if key != "" {
-		options = append(options, openaioption.WithAPIKey(key))
-	}
-	err = (&openai.Client{Options: options}).Execute(ctx, method, route, nil, &res)
-	return res, err
+	req.Header.Set("User-Agent", "pawl")
+	return r.pass(req, c.client.Do)
 }
 
-// pass gives a client's request the body as it is stored, and bounds a complaint.
+// pass gives a request its key and the body as it is stored, and bounds a complaint.
 func (r request) pass(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	maps.Copy(req.Header, r.header)
-	req.Header.Set("Content-Type", "application/json")
+	if req.Header.Set("Content-Type", "application/json"); r.bearer != "" {
+		req.Header.Set("Authorization", r.bearer)
+	}
 	req.Body, _ = r.open()
 	req.GetBody, req.ContentLength = r.open, int64(r.size())
 	res, err := next(req)

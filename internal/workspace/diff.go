@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
+	anchored "github.com/rogpeppe/go-internal/diff"
 
 	"pawl/internal/journal"
 	"pawl/internal/text"
@@ -53,7 +53,8 @@ func (h *History) Diff(c tree.Change) (string, error) {
 	case isBinary(before) || isBinary(after):
 		fmt.Fprintf(&diff, "Binary files %s and %s differ (%s)\n", from, to, text.Bytes(max(c.Before.Size, c.After.Size)))
 	default:
-		diff.WriteString(udiff.Unified(from, to, string(before), string(after)))
+		_, hunks, _ := bytes.Cut(anchored.Diff(from, before, to, after), []byte("\n")) // Its first line is not git's.
+		diff.Write(hunks)
 	}
 	return diff.String(), nil
 }
