@@ -17,13 +17,16 @@ import (
 func main() { os.Exit(run(os.Args)) }
 
 func run(args []string) int {
-	if filepath.Base(args[0]) == "pawl" {
+	switch filepath.Base(args[0]) {
+	case "pawl":
 		return cli.Main(args[1:], os.Environ(), os.Stdin, os.Stdout, os.Stderr)
+	case meterName:
+		return meter(args[1:])
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	root := &cobra.Command{Use: "pawl-bench", Short: "Measure pawl", SilenceUsage: true}
-	root.AddCommand(replayCommand())
+	root.AddCommand(replayCommand(), speedCommand())
 	root.SetArgs(args[1:])
 	if root.ExecuteContext(ctx) != nil {
 		return 1
@@ -31,12 +34,12 @@ func run(args []string) int {
 	return 0
 }
 
-// linkPawl returns the path, in dir, under which this program is pawl.
-func linkPawl(dir string) (string, error) {
+// linkSelf returns a path in dir that starts this program under another name.
+func linkSelf(dir, name string) (string, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return "", err
 	}
-	pawl := filepath.Join(dir, "pawl")
-	return pawl, os.Symlink(self, pawl)
+	link := filepath.Join(dir, name)
+	return link, os.Symlink(self, link)
 }

@@ -67,7 +67,7 @@ func (r *replay) all(ctx context.Context, projects []string, out io.Writer) (err
 	if err != nil {
 		return err
 	}
-	if r.pawl, err = linkPawl(r.scratch); err != nil {
+	if r.pawl, err = linkSelf(r.scratch, "pawl"); err != nil {
 		return err
 	}
 	var rows []row

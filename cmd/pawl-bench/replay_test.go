@@ -10,8 +10,6 @@ import (
 	kit "pawl/internal/testkit"
 )
 
-func TestMain(m *testing.M) { kit.Main(m) }
-
 func TestReplayAcceptsRefusesAndLeavesOut(t *testing.T) {
 	w := kit.Empty(t)
 	const check = "bash tests/price.sh && bash lint.sh"

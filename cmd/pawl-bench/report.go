@@ -81,12 +81,12 @@ func total(table io.Writer, name string, all []row) {
 		fmt.Fprintf(table, "%s\t%d\t0 of 0\n", name, len(all))
 		return
 	}
-	var passed, runs, repeats, frugal int
+	var taken, runs, repeats, frugal int
 	var checks, added []time.Duration
 	var allChecks, allAdded time.Duration
 	for _, r := range rows {
 		if r.Outcome == accepted {
-			passed++
+			taken++
 		}
 		if r.frugal() {
 			frugal++
@@ -96,7 +96,7 @@ func total(table io.Writer, name string, all []row) {
 		allChecks, allAdded = allChecks+r.Checks, allAdded+r.overhead()
 	}
 	fmt.Fprintf(table, "%s\t%d\t%d of %d\t%.1f%%\t%d\t%d\t%d ms\t%d ms\t%.1f%%\t%d of %[4]d\n",
-		name, len(all)-len(rows), passed, len(rows), 100*float64(passed)/float64(len(rows)), runs, repeats,
+		name, len(all)-len(rows), taken, len(rows), 100*float64(taken)/float64(len(rows)), runs, repeats,
 		median(checks).Milliseconds(), median(added).Milliseconds(), 100*allAdded.Seconds()/allChecks.Seconds(), frugal)
 }
 

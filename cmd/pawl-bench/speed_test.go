@@ -1,0 +1,38 @@
+package main
+
+import (
+	"bytes"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	kit "pawl/internal/testkit"
+)
+
+func runSpeed(w *kit.World, args ...string) (string, error) {
+	cmd, out := speedCommand(), new(bytes.Buffer)
+	cmd.SetOut(out)
+	cmd.SetErr(new(bytes.Buffer))
+	cmd.SilenceUsage = true
+	cmd.SetArgs(append(args, "--dir", filepath.Join(w.Outside, "work"), "--repeats=1"))
+	err := cmd.Execute()
+	return out.String(), err
+}
+
+func TestSpeedMeasuresEachSection(t *testing.T) {
+	t.Parallel()
+	w := kit.Empty(t)
+	table, err := runSpeed(w, w.Binary, "--skip=small,ignored", "--steps=3", "--files=30", "--lines=500", "--events=1000")
+	w.Must(err)
+	w.Holds(table, "| role of 3 steps | step, last 3 |", "| 30 files | delivery, beyond its checks |", "| diff of 500 lines | review |", "| MCP verify |", " MiB |")
+	w.Lacks(table, "small tree", "node_modules")
+}
+
+func TestSpeedGivesNoFigureForAPawlThatDoesNothing(t *testing.T) {
+	t.Parallel()
+	w := kit.Empty(t)
+	table, err := runSpeed(w, "/bin/true", "--only=small,steps,files,diff", "--files=1", "--lines=1")
+	if err == nil || strings.Contains(table, " ms ") {
+		t.Errorf("got %v, and:\n%s", err, table)
+	}
+}
