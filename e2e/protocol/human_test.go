@@ -22,7 +22,9 @@ Read the receipt.
 """
 `
 
-func inbox(w *kit.World) []ladder.Ask { return kit.Rows[ladder.Ask](w.Pawl("inbox", "--json").Exits(0)) }
+func inbox(w *kit.World) []ladder.Ask {
+	return kit.Rows[ladder.Ask](w.Pawl("inbox", "--json").Exits(0))
+}
 
 func blockedOnDevice(w *kit.World) string {
 	w.Helper()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pawl/internal/delivery"
 	"pawl/internal/engine"
 	"pawl/internal/event"
 	"pawl/internal/rundir"
@@ -90,8 +89,7 @@ func (a *app) verifyApplied(ctx context.Context, r *rundir.Record, choices engin
 	}
 	if source != r.Ended.Source {
 		a.err.Linef("Applied. Your tree has moved on, so the checks run again; pawl undo %s takes the change back.", r.ID)
-		request := delivery.Requested{Mode: delivery.Verify, Brief: r.Frozen, Task: "Rerun the checks of " + string(r.ID)}
-		return a.start(ctx, engine.Order{Workspace: r.Workspace, Requested: request, Choices: choices}, "")
+		return a.start(ctx, engine.Recheck(r, choices))
 	}
 	if a.err.Linef("Applied. Your tree is the one that passed: source %s.", source.Short()); !a.json {
 		return nil

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -22,11 +21,10 @@ func (a *app) emit() *cobra.Command {
 		Short:   "Send a message on in/, obs/ or signal/, now or on a schedule",
 		Example: "  pawl emit in/agent/triage --payload '{\"text\": \"Why is main red?\"}'\n  pawl emit in/agent/triage --cron '0 7 * * 1-5'",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if payload == "-" {
-				content, err := io.ReadAll(io.LimitReader(a.stdin, event.MaxPayload+1))
-				if payload = string(content); err != nil {
-					return event.Usagef("%v", err)
+				if payload, err = readAll(cmd.Context(), a.stdin, event.MaxPayload); err != nil {
+					return err
 				}
 			}
 			e, _, err := a.open()
@@ -145,6 +143,13 @@ func (a *app) history() *cobra.Command {
 		Use: "history", Short: "Search every event and transcript",
 		Example: "  pawl history --topic 'in/#' --since 24h\n  pawl history --role reviewer --text rounding --fields at,payload.text --json",
 	}, func(cmd *cobra.Command, _ []string) error {
+		if q.Run != "" {
+			record, err := a.engine.Find(q.Run)
+			if err != nil {
+				return err
+			}
+			q.Run = string(record.ID)
+		}
 		for e, err := range history.Events(cmd.Context(), a.engine.Journal, history.Everything(), q) {
 			if err == nil {
 				err = a.printEvent(e, q)

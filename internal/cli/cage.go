@@ -33,6 +33,7 @@ func (a *app) cage() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			outliveReader()
 			exit, report, err := run.Command(cmd.Context(), gate.Command{Argv: argv, Stdin: a.stdin, Stdout: a.out, Stderr: a.err})
 			if err = errors.Join(err, run.Close()); err != nil {
 				return err

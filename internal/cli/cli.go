@@ -56,7 +56,11 @@ func exitWith(code int) error {
 
 // Main runs pawl, and returns its exit code.
 func Main(args, environ []string, stdin *os.File, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
+		endings = append(endings, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), endings...)
 	defer stop()
 	getenv := gate.Getenv(environ)
 	a := &app{environ: environ, stdin: stdin, out: view.NewScreen(stdout, getenv), err: view.NewScreen(stderr, getenv)}
@@ -153,7 +157,7 @@ func (a *app) onRun(cmd *cobra.Command, do func(ctx context.Context, record *run
 	return a.onRunThat(nil, cmd, do)
 }
 
-// onRunThat is onRun where the default is the latest run that suits.
+// onRunThat is onRun where the default is the latest run that suits, if one does.
 func (a *app) onRunThat(suits func(*rundir.Record) bool, cmd *cobra.Command, do func(context.Context, *rundir.Record, []string) error) *cobra.Command {
 	if cmd.Args == nil {
 		cmd.Args = cobra.MaximumNArgs(1)
@@ -167,8 +171,8 @@ func (a *app) onRunThat(suits func(*rundir.Record) bool, cmd *cobra.Command, do 
 		var record *rundir.Record
 		if len(args) > 0 {
 			record, err = e.Find(args[0])
-		} else {
-			record, err = e.Latest(workspace, suits)
+		} else if record, err = e.Latest(workspace, suits); err != nil {
+			record, err = e.Latest(workspace, nil)
 		}
 		if err != nil {
 			return err
@@ -189,6 +193,9 @@ func (a *app) completeRun(_ *cobra.Command, args []string, _ string) (ids []stri
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
+
+// outliveReader keeps a closed pipe from killing a pawl that has a run to see through.
+func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // emit prints one line of JSON, which may be bound for a terminal.
 func emit[T any](a *app, value T) error {

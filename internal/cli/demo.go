@@ -25,7 +25,7 @@ func (a *app) demo() *cobra.Command {
 			a.err.Linef("This is a demo: the model's turns are scripted, and everything else is real.")
 			a.err.Linef("The task is %q. The implementer will rewrite a test and claim success, and the reviewer will believe it.", run.Task)
 			a.err.Linef("")
-			if err := a.drive(cmd.Context(), run, ""); err != nil {
+			if err := a.drive(cmd.Context(), run); err != nil {
 				return err
 			}
 			a.err.Linef("Look closer with pawl log, show or diff, and the run %s.", run.ID)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"io"
 	"math"
 	"os"
@@ -124,6 +125,12 @@ func (f *orderFlags) order(a *app, cmd *cobra.Command, args []string) (o engine.
 	if o.MayRemove, err = inside(o.Workspace, f.mayRemove); err != nil {
 		return o, err
 	}
+	if f.junit != "" {
+		o.JUnit, _ = filepath.Abs(f.junit) // parse has found the working directory.
+		if info, err := os.Stat(filepath.Dir(o.JUnit)); err != nil || !info.IsDir() {
+			return o, event.Usagef("--junit %s: there is no folder %s", f.junit, filepath.Dir(o.JUnit))
+		}
+	}
 	if f.briefFile != "" {
 		b, err := brief.Load(f.briefFile)
 		if err != nil {
@@ -132,12 +139,12 @@ func (f *orderFlags) order(a *app, cmd *cobra.Command, args []string) (o engine.
 		o.Brief = &b
 	}
 	if len(args) > 0 || f.taskFile != "" {
-		o.Task, err = f.task(a, args)
+		o.Task, err = f.task(cmd.Context(), a, args)
 	}
 	return o, err
 }
 
-func (f *orderFlags) task(a *app, args []string) (string, error) {
+func (f *orderFlags) task(ctx context.Context, a *app, args []string) (string, error) {
 	source := a.stdin
 	switch {
 	case len(args) > 0 && f.taskFile != "":
@@ -152,11 +159,27 @@ func (f *orderFlags) task(a *app, args []string) (string, error) {
 		defer file.Close()
 		source = file
 	}
-	task, err := io.ReadAll(io.LimitReader(source, engine.MaxTask+1))
-	if err != nil {
-		return "", event.Usagef("%v", err)
+	return readAll(ctx, source, engine.MaxTask)
+}
+
+// readAll reads up to one byte past limit, unless ctx ends first.
+func readAll(ctx context.Context, source io.Reader, limit int64) (string, error) {
+	var content []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		content, err = io.ReadAll(io.LimitReader(source, limit+1))
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return "", event.Usagef("%v", err)
+		}
+		return string(content), nil
 	}
-	return string(task), nil
 }
 
 // inside returns paths from the workspace's top. Relative ones start there.

@@ -201,7 +201,7 @@ func (a *app) verifyPushes(ctx context.Context, repo githook.Repository, order e
 			if err != nil {
 				return err
 			}
-			return a.drive(ctx, run, "")
+			return a.drive(ctx, run)
 		})
 		if errors.As(err, new(exit)) {
 			a.err.Linef("pawl: the push is refused. If tests are meant to change: git -c pawl.mayChange=PATH push. To skip all hooks: git push --no-verify.")

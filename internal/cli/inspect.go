@@ -123,7 +123,7 @@ func (a *app) diff() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		secrets, err := a.engine.Secrets()
+		secrets, err := a.engine.Secrets(r.Workspace)
 		if err != nil {
 			return err
 		}

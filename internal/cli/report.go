@@ -23,7 +23,7 @@ func (a *app) reportCommand() *cobra.Command {
 			"Markdown goes to stdout.",
 		Example: "  pawl report -o report.html\n  pawl report --markdown | gh pr create --body-file -",
 	}, func(_ context.Context, r *rundir.Record, _ []string) error {
-		secrets, err := a.engine.Secrets()
+		secrets, err := a.engine.Secrets(r.Workspace)
 		if err != nil {
 			return err
 		}

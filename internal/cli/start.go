@@ -30,6 +30,7 @@ func (a *app) run() *cobra.Command {
 	cmd.Flags().BoolVar(&f.request.Confirm, "confirm", false, "approve or edit the brief before any work starts")
 	cmd.Flags().StringVar(&f.design, "design", "", "build the approved design in `FILE`, and keep its criteria")
 	cmd.Flags().StringVar(&f.from, "from", "", "start from the brief and the open findings of `RUN`; TASK is your feedback")
+	_ = cmd.RegisterFlagCompletionFunc("from", a.completeRun) // The flag exists.
 	cmd.Flags().BoolVar(&f.request.Worktree, "worktree", false, "work in an isolated copy, and apply the result on a pass")
 	return cmd
 }
@@ -78,7 +79,7 @@ func (a *app) starter(f *orderFlags, cmd *cobra.Command) *cobra.Command {
 		if f.detach {
 			return a.detach(order)
 		}
-		return a.start(cmd.Context(), order, f.junit)
+		return a.start(cmd.Context(), order)
 	}
 	return cmd
 }
@@ -127,7 +128,7 @@ func (a *app) detach(order engine.Order) error {
 	return nil
 }
 
-func (a *app) start(ctx context.Context, order engine.Order, junit string) error {
+func (a *app) start(ctx context.Context, order engine.Order) error {
 	e, _, err := a.open()
 	if err != nil {
 		return err
@@ -136,11 +137,12 @@ func (a *app) start(ctx context.Context, order engine.Order, junit string) error
 	if err != nil {
 		return err
 	}
-	return a.drive(ctx, run, junit)
+	return a.drive(ctx, run)
 }
 
 // drive shows a run until it ends, and closes it.
-func (a *app) drive(ctx context.Context, run *engine.Run, junit string) error {
+func (a *app) drive(ctx context.Context, run *engine.Run) error {
+	outliveReader()
 	live := view.NewLive(a.err)
 	run.Committed, run.Entered = live.Event, a.teller(live)
 	if a.interactive() {
@@ -151,7 +153,7 @@ func (a *app) drive(ctx context.Context, run *engine.Run, junit string) error {
 	if err = errors.Join(err, run.Close()); err != nil {
 		return err
 	}
-	if junit != "" {
+	if junit := run.Origin.JUnit; junit != "" && !isAway(run.Record) {
 		report, err := view.JUnit(run.Record)
 		if err == nil {
 			err = gate.Export(junit, report)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pawl/internal/delivery"
 	"pawl/internal/event"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
@@ -23,7 +24,11 @@ func (a *app) resume() *cobra.Command {
 	}
 	f.addAllow(cmd)
 	f.addModels(cmd)
-	return a.onRun(cmd, func(ctx context.Context, record *rundir.Record, _ []string) error {
+	// A verify or a caged command in between does not hide the run that waits.
+	weighty := func(r *rundir.Record) bool {
+		return r.Mode != delivery.Caged && (r.Mode != delivery.Verify || !r.Finished())
+	}
+	return a.onRunThat(weighty, cmd, func(ctx context.Context, record *rundir.Record, _ []string) error {
 		choices, err := f.parse(a, cmd)
 		if err != nil {
 			return err
@@ -32,14 +37,14 @@ func (a *app) resume() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.drive(ctx, run, "")
+		return a.drive(ctx, run)
 	})
 }
 
 func (a *app) cancel() *cobra.Command {
 	running := func(r *rundir.Record) bool { return r.Journal().Claimed(r.ID) }
 	return a.onRunThat(running, &cobra.Command{
-		Use: "cancel [RUN]", Short: "Stop a run that is at work in another process", Example: "  pawl cancel",
+		Use: "cancel [RUN]", Short: "Stop a run that is at work, or give up one that waits", Example: "  pawl cancel",
 	}, func(_ context.Context, r *rundir.Record, _ []string) error {
 		if err := a.engine.Cancel(r); err != nil {
 			return err

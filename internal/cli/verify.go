@@ -25,7 +25,7 @@ func (a *app) verify() *cobra.Command {
 		Short: "Run the checks and the tamper analysis, with no model",
 		Long: "Compares the working tree with a base, whoever wrote the change. The checks must pass, every test of the base must\n" +
 			"still run and agree with the new source, and the test runner must still be able to fail.",
-		Example: "  pawl verify\n  pawl verify --base main --may-change tests/test_price.py --junit report.xml\n  pawl verify --receipt receipt.json --rerun",
+		Example: "  pawl verify\n  pawl verify --base main --may-change tests/test_price.py --junit /tmp/report.xml\n  pawl verify --receipt ~/Downloads/receipt.json --rerun",
 		Args:    cobra.NoArgs,
 	})
 	f.addBrief(cmd)
@@ -51,14 +51,14 @@ func (a *app) verify() *cobra.Command {
 		if err != nil || !rerun {
 			return err
 		}
-		return a.rerun(cmd.Context(), order, claimed, f.junit)
+		return a.rerun(cmd.Context(), order, claimed)
 	}
 	return cmd
 }
 
 // rerun runs a receipt's checks. That of a verify is also compared with its base
 // again; any other run began from a tree that no revision need hold.
-func (a *app) rerun(ctx context.Context, order engine.Order, claimed rundir.Receipt, junit string) error {
+func (a *app) rerun(ctx context.Context, order engine.Order, claimed rundir.Receipt) error {
 	if claimed.Brief == nil {
 		return event.Usagef("the receipt holds no checks to rerun")
 	}
@@ -69,7 +69,7 @@ func (a *app) rerun(ctx context.Context, order engine.Order, claimed rundir.Rece
 			plan.Change = brief.Refactor
 		}
 	}
-	err := a.start(ctx, order, junit)
+	err := a.start(ctx, order)
 	if order.Base != "" && errors.As(err, new(*event.UsageError)) {
 		return event.Usagef("the receipt compares this tree with %s, and that cannot be done here (%v); fetch the whole history", order.Base, err)
 	}

@@ -306,7 +306,7 @@ func planRows(plan workspace.Plan) []line {
 
 func (c *cockpit) report() tea.Cmd {
 	return c.actOn(c.selected, func(record *rundir.Record) (outcome, error) {
-		secrets, err := c.engine.Secrets()
+		secrets, err := c.engine.Secrets(record.Workspace)
 		if err == nil {
 			err = report.Publish(record, secrets)
 		}

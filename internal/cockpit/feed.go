@@ -122,7 +122,7 @@ func (f *feed) read(ctx context.Context, w wish, wishes <-chan wish, send func(t
 	if send(f.story()); !w.diff || r.diffed == max(r.edited, r.record.Last()) {
 		return nil
 	}
-	secrets, err := f.engine.Secrets()
+	secrets, err := f.engine.Secrets(r.record.Workspace)
 	if err != nil {
 		return err
 	}

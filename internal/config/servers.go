@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"pawl/internal/event"
 	"pawl/internal/policy"
 	"pawl/internal/tomlfile"
 )
@@ -62,22 +64,14 @@ type serverEntry struct {
 // programs share these files, so a fault costs only the entry that has it.
 func Servers(p Places, workspace string, getenv func(string) string) (servers []Server, faults []error) {
 	for i, path := range []string{filepath.Join(p.Config, "mcp.json"), filepath.Join(workspace, ServersFile)} {
-		var file struct {
-			Servers map[string]json.RawMessage `json:"mcpServers"`
-		}
-		text, err := tomlfile.ReadOptional(path)
-		if len(text) > 0 && json.Unmarshal(text, &file) != nil {
-			err = fmt.Errorf(`%s is not JSON of the form {"mcpServers": {NAME: {...}}}`, path)
-		} else if len(file.Servers) > maxServers {
-			err = fmt.Errorf("%s has %d servers; the limit is %d", path, len(file.Servers), maxServers)
-		}
+		entries, err := serverEntries(path)
 		if err != nil {
 			faults = append(faults, err)
 			continue
 		}
-		for _, name := range slices.Sorted(maps.Keys(file.Servers)) {
+		for _, name := range slices.Sorted(maps.Keys(entries)) {
 			var entry serverEntry
-			err := json.Unmarshal(file.Servers[name], &entry)
+			err := json.Unmarshal(entries[name], &entry)
 			if entry.Disabled || slices.ContainsFunc(servers, func(s Server) bool { return s.Name == name }) {
 				continue
 			}
@@ -91,6 +85,34 @@ func Servers(p Places, workspace string, getenv func(string) string) (servers []
 	}
 	slices.SortFunc(servers, func(a, b Server) int { return strings.Compare(a.Name, b.Name) })
 	return servers, faults
+}
+
+func serverEntries(path string) (map[string]json.RawMessage, error) {
+	text, err := tomlfile.ReadOptional(path)
+	if err == nil {
+		text, err = tomlfile.Text(path, text)
+	}
+	if err != nil || len(bytes.TrimSpace(text)) == 0 {
+		return nil, err
+	}
+	var file struct {
+		Servers map[string]json.RawMessage `json:"mcpServers"`
+	}
+	err = json.Unmarshal(text, &file)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		at := max(syntax.Offset-1, 0)
+		cause, ok := tomlfile.Lookalike(text[at:])
+		if !ok {
+			cause = "the file is not JSON: " + syntax.Error()
+		}
+		return nil, &event.UsageError{File: path, Line: 1 + bytes.Count(text[:at], []byte("\n")), Cause: cause}
+	} else if err != nil {
+		return nil, fmt.Errorf(`%s is not JSON of the form {"mcpServers": {NAME: {...}}}`, path)
+	}
+	if len(file.Servers) > maxServers {
+		return nil, fmt.Errorf("%s has %d servers; the limit is %d", path, len(file.Servers), maxServers)
+	}
+	return file.Servers, nil
 }
 
 // fetchers download the server that they start.

@@ -143,7 +143,11 @@ type RollingBack struct{}
 type RolledBack check.Receipt
 
 // Applied means that a worktree's result is in the user's own tree.
-type Applied struct{}
+type Applied struct {
+	// Recheck is the run that checked that tree, if it had moved on meanwhile.
+	Recheck event.RunID `json:"recheck,omitempty"`
+	Failure string      `json:"failure,omitempty"`
+}
 
 // Committed names the commit that holds the run's change.
 type Committed struct {

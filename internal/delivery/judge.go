@@ -45,7 +45,7 @@ func Judge(s State, r Round) Review {
 		j.criterion(c)
 	}
 	if len(j.brief.Checks) == 0 {
-		j.block("No check was given or found, so nothing is verified: name one with --check.")
+		j.block("No check was given or found, so nothing is verified: start again, and name one with --check.")
 	}
 	if r.Opinion == nil && s.Reviewed() {
 		j.block("No independent review has been made.")

@@ -78,7 +78,7 @@ func (s State) nextInRound(r Round) Step {
 		return Step{Action: Examine}
 	case s.Reviewed() && (r.Opinion == nil || r.unread):
 		return s.play(policy.Reviewer)
-	case !r.Sealed && r.Attempt == 0:
+	case !r.Sealed && (r.Attempt == 0 || Judge(s, r).Verdict == Pass):
 		return Step{Action: Seal}
 	}
 	switch review := Judge(s, r); review.Verdict {
@@ -113,10 +113,17 @@ func (s State) afterPass(r Round, review Review) Step {
 	switch {
 	case releases && !s.authorized:
 		return s.end(Blocked, "The change passes, and its release awaits authorization: read it in brief.md, then resume with --allow release.")
+	case releases && s.rewrittenRelease() != "":
+		return s.end(Blocked, fmt.Sprintf(
+			"The change passes, but it edits %s, which the release runs: read that in pawl diff, then resume with --allow release.", s.rewrittenRelease()))
+	case r.outrun:
+		return s.end(Blocked, "The release passes, but the workspace no longer holds the source that was released. Put that back, then resume.")
 	case releases:
 		return Step{Action: Release}
-	case s.Worktree && !s.Applied:
+	case s.Worktree && s.Applied == nil:
 		return Step{Action: Carry}
+	case s.Applied != nil && s.Applied.Failure != "":
+		return s.end(NeedsHuman, "The change passed alone and was applied, but not with the edits made since; pawl undo takes it back. "+s.Applied.Failure)
 	case s.writes() && s.Grants.Has(policy.Commit) && s.Commit == "":
 		return Step{Action: Commit}
 	case s.Mode == Exec:

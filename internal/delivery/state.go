@@ -48,7 +48,8 @@ type State struct {
 	failure  *Abandoned // of a whole stage
 
 	authorized bool // to release
-	Applied    bool
+	vouched    int  // the handoffs that the user could read when they last authorized it
+	Applied    *Applied
 	Commit     string
 	Ended      *Ended
 }
@@ -69,6 +70,7 @@ type Round struct {
 
 	recheck bool // something that blocked Matrix may have been supplied
 	unread  bool // an attestation has come since the reviewer began
+	outrun  bool // the source is no longer what was released
 	closed  bool // a fix or a rollback rests on its findings, so they stay as they are
 }
 
@@ -136,7 +138,7 @@ func Apply(s State, fact event.Fact) State {
 	case Releasing:
 		s.open(s.Round().Cycle, s.attempts()+1)
 	case Applied:
-		s.Applied = true
+		s.Applied = &fact
 	case Committed:
 		s.Commit = fact.Revision
 	case Ended:
@@ -160,7 +162,9 @@ func (s *State) review(fact event.Fact) {
 			r.Opinion = &fact
 			s.deliver()
 		case Sealed:
-			if r.Sealed = fact.Source == r.Matrix.Source; !r.Sealed {
+			if r.Attempt > 0 { // No edit calls for another release.
+				r.Sealed, r.outrun = true, fact.Source != s.beforeRelease(r.Cycle).Matrix.Source
+			} else if r.Sealed = fact.Source == r.Matrix.Source; !r.Sealed {
 				r.Matrix, r.Opinion = nil, nil
 				s.moves++
 			}
@@ -255,6 +259,9 @@ func (s State) resume(r Resumed) State {
 	}
 	s.Terms, s.Ended, s.moves = r.Terms, nil, 0
 	s.authorized = s.authorized || r.Release && (s.Frozen != nil || s.Brief != nil)
+	if r.Release {
+		s.vouched = len(s.Handoffs)
+	}
 	return s
 }
 

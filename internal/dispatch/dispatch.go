@@ -186,6 +186,8 @@ func (s *shift) count(at slot, n int) {
 func (s *shift) finish(o outcome) error {
 	if s.count(o.slot, -1); o.rest {
 		s.resting[o.mailbox] = time.Now().Add(s.Limits.Backoff)
+	} else {
+		clear(s.resting) // What stood in their way may have just ended.
 	}
 	return o.err
 }

@@ -21,9 +21,17 @@ func (e *Engine) Asks() *ladder.Ladder { return e.asks }
 
 // Answer records a human's answer.
 func (e *Engine) Answer(id event.ID, words string) (ladder.Ask, error) {
-	secrets, err := e.Secrets()
+	ask, err := e.asks.Get(id)
 	if err != nil {
-		return ladder.Ask{}, err
+		return ask, err
+	}
+	var workspaces []string
+	if record, err := e.Find(string(ask.Run)); err == nil {
+		workspaces = []string{record.Workspace}
+	}
+	secrets, err := e.Secrets(workspaces...)
+	if err != nil {
+		return ask, err
 	}
 	return e.asks.Answer(id, secrets.String(words))
 }
@@ -31,6 +39,7 @@ func (e *Engine) Answer(id event.ID, words string) (ladder.Ask, error) {
 // ask returns a question once it has ended. Where nobody can be asked in place
 // it blocks the run, which holds no process while it waits.
 func (r *Run) ask(ctx context.Context, thread *journal.Thread, q ladder.Question) (ladder.Ask, error) {
+	q.Mail = r.Origin.Mail.ID
 	ask, err := r.engine.asks.Ask(thread, q)
 	if err != nil || ask.Answer != nil {
 		return ask, err
@@ -59,9 +68,12 @@ func (r *Run) confirm(ctx context.Context, b brief.Brief) (brief.Brief, error) {
 	if len(draft) > ladder.MaxText-100 {
 		return b, &event.BlockedError{Missing: "the brief awaits your approval, and is too long to mail", Remedy: "run pawl resume on a terminal"}
 	}
-	ask, err := r.ask(ctx, r.thread, ladder.Question{
-		Call: "brief " + tree.Sum(draft).String(), Text: "Work to this brief?\n\n" + string(draft), Options: []string{"yes", "no"},
-	})
+	q := ladder.Question{Call: "brief " + tree.Sum(draft).String(), Text: "Work to this brief?\n\n" + string(draft), Options: []string{"yes", "no"}}
+	ask, err := r.ask(ctx, r.thread, q)
+	for err == nil && ask.Answer.Ending == ladder.Withdrawn { // The run was cancelled, and has been resumed.
+		q.Call = fmt.Sprint("brief ", tree.Sum(draft), " after ", ask.ID)
+		ask, err = r.ask(ctx, r.thread, q)
+	}
 	if err == nil && !slices.Contains([]string{"y", "yes"}, strings.ToLower(ask.Answer.Text)) {
 		err = ErrDeclined
 	}
@@ -77,7 +89,7 @@ func (r *Run) askForEvidence() error {
 			if c.Needs == "" || !c.Required || v.Status != check.Blocked || review.Verdict != delivery.Unproven {
 				continue
 			}
-			if _, err := r.engine.asks.Ask(r.thread, ladder.Question{Call: evidenceCall(c.ID) + review.Source.Short(), Text: r.steps(c, review.Source)}); err != nil {
+			if _, err := r.engine.asks.Ask(r.thread, ladder.Question{Mail: r.Origin.Mail.ID, Call: evidenceCall(c.ID) + review.Source.Short(), Text: r.steps(c, review.Source)}); err != nil {
 				return err
 			}
 		}

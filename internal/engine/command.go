@@ -15,7 +15,10 @@ import (
 func (r *Run) Command(ctx context.Context, cmd gate.Command) (exit gate.Exit, report workspace.Report, err error) {
 	ctx, stop := r.listen(ctx)
 	defer stop()
-	if err = r.openGate(); err == nil {
+	if ctx, err = r.authorize(ctx); err == nil {
+		err = r.openGate()
+	}
+	if err == nil {
 		err = r.capture(ctx)
 	}
 	if err != nil {

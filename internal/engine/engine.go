@@ -21,6 +21,7 @@ import (
 	"pawl/internal/rundir"
 	"pawl/internal/secret"
 	"pawl/internal/text"
+	"pawl/internal/tomlfile"
 )
 
 // An Engine is one user's pawl: their journal, places and environment.
@@ -119,14 +120,25 @@ func (e *Engine) Catalog(s config.Settings) model.Catalog {
 	return c
 }
 
-// Secrets returns a redactor of the secrets in the user's environment.
-func (e *Engine) Secrets() (*secret.Redactor, error) {
+// Secrets returns a redactor of the secrets in the user's environment, and in the
+// .env files at the top of some workspaces.
+func (e *Engine) Secrets(workspaces ...string) (*secret.Redactor, error) {
 	settings, err := config.User(e.Places)
-	return e.redactor(settings), err
+	return e.redactor(settings, workspaces...), err
 }
 
-func (e *Engine) redactor(s config.Settings) *secret.Redactor {
-	return secret.NewRedactor(append(secret.FromEnviron(e.Environ), e.Catalog(s).Keys()...)...)
+func (e *Engine) redactor(s config.Settings, workspaces ...string) *secret.Redactor {
+	secrets := secret.NewRedactor(append(secret.FromEnviron(e.Environ), e.Catalog(s).Keys()...)...)
+	for _, dir := range workspaces {
+		entries, _ := os.ReadDir(dir) // It may be gone, or on another machine.
+		for _, entry := range entries {
+			if secret.IsEnvFile(entry.Name()) {
+				content, _ := tomlfile.ReadOptional(filepath.Join(dir, entry.Name())) // What cannot be read cannot be learnt.
+				secrets.Add(secret.FromFile(content)...)
+			}
+		}
+	}
+	return secrets
 }
 
 // claim takes over a run that no process holds.

@@ -19,7 +19,7 @@ func (e *Engine) Waive(record *rundir.Record, w delivery.Waiver) error {
 	if err := record.VetHuman(w.Check); err != nil {
 		return event.Usagef("%v", err)
 	}
-	secrets, err := e.Secrets()
+	secrets, err := e.Secrets(record.Workspace)
 	if err != nil {
 		return err
 	}
@@ -39,10 +39,10 @@ func (e *Engine) Attest(record *rundir.Record, a delivery.Attestation, paths []s
 		return event.Usagef("%v", err)
 	}
 	matrix := record.Round().Matrix
-	if matrix == nil {
-		return event.Usagef("%s has no finished change to check yet", record.ID)
+	if c, _ := record.Frozen.Check(a.Check); matrix == nil || c.Phase != record.Round().Phase() || len(record.Handoffs) <= record.Fixes && record.Mode == delivery.Deliver {
+		return event.Usagef("%s is not at the stage that %s checks", record.ID, a.Check)
 	}
-	secrets, err := e.Secrets()
+	secrets, err := e.Secrets(record.Workspace)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,6 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/grant"
-	"pawl/internal/journal"
 	"pawl/internal/ladder"
 	"pawl/internal/packages"
 	"pawl/internal/policy"
@@ -55,18 +54,28 @@ func (e *Engine) agents(s config.Settings) (boxes []dispatch.Mailbox, _ error) {
 	return boxes, nil
 }
 
-// wake runs a named agent on one message, as its settings now are.
-func (e *Engine) wake(ctx context.Context, name string, mail event.Event) error {
+// readyAgent returns an agent as its settings now are, if it has all that it requests.
+func (e *Engine) readyAgent(name string) (config.Agent, error) {
 	s, err := config.User(e.Places)
 	if err != nil {
-		return err
+		return config.Agent{}, err
 	}
 	agent, ok := s.Agents[name]
 	if !ok {
-		return dispatch.Park(fmt.Errorf("config.toml no longer has the agent %s", name))
+		return agent, dispatch.Park(fmt.Errorf("config.toml no longer has the agent %s", name))
 	}
-	if account, err := e.declareAgent(name, agent); err != nil || len(agent.Request) > 0 && !account.Ready() {
-		return cmp.Or(err, dispatch.ErrNotNow)
+	account, err := e.declareAgent(name, agent)
+	if err == nil && len(agent.Request) > 0 && !account.Ready() {
+		err = dispatch.ErrNotNow
+	}
+	return agent, err
+}
+
+// wake runs a named agent on one message.
+func (e *Engine) wake(ctx context.Context, name string, mail event.Event) error {
+	agent, err := e.readyAgent(name)
+	if err != nil {
+		return err
 	}
 	task := fmt.Sprintf("Mail for %s, on %s from %s:\n%s", name, mail.Topic, mail.Sender, text.Fence(text.Clip(string(mail.Payload), MaxTask/2)))
 	return e.handle(ctx, mail, Order{
@@ -132,7 +141,7 @@ func (e *Engine) handle(ctx context.Context, mail event.Event, o Order) (err err
 	if record, missing := e.Find(string(o.id)); errors.As(missing, new(*event.UsageError)) {
 		run, err = e.Begin(o)
 	} else if err = missing; err == nil {
-		if record.Ended != nil && record.Ended.Status != delivery.Cancelled {
+		if record.Ended != nil {
 			return nil
 		}
 		run, err = e.Resume(record, Choices{})
@@ -147,14 +156,16 @@ func (e *Engine) carryOn(ctx context.Context, mail event.Event) ([]event.Message
 		return nil, dispatch.Park(errors.New("this mail names no run"))
 	}
 	record, err := e.Find(string(ask.Run))
-	if err != nil || record.Final(record.Terms) {
-		return nil, nil //nolint:nilerr // A run that is deleted has nothing to resume.
+	if err != nil || record.Ended != nil && record.Ended.Status != delivery.Blocked {
+		return nil, nil //nolint:nilerr // Only a person revives a run that was cancelled, and nobody one that is deleted.
 	}
 	if remote, err := e.Journal.Remote(record.ID); err != nil || remote.Address != "" {
 		return nil, err // The answer itself has put it back in its fleet's queue.
 	}
-	for e, err := range e.Journal.Events(journal.Query{Run: record.ID, Sender: event.Human, After: mail.ID, Topics: []event.Filter{event.Filter(Cancellation{}.Topic())}}) {
-		if err != nil || e.ID != 0 {
+	if name := record.Origin.Agent; name != "" {
+		if _, err := e.readyAgent(name); errors.Is(err, dispatch.ErrNotNow) { // Parked, it holds up no other run.
+			return nil, dispatch.Park(fmt.Errorf("%s cannot go on until the grants of %s are approved", record.ID, name))
+		} else if err != nil {
 			return nil, err
 		}
 	}
@@ -162,9 +173,11 @@ func (e *Engine) carryOn(ctx context.Context, mail event.Event) ([]event.Message
 	return nil, drive(ctx, run, err)
 }
 
-// drive sees a run through for a handler, given the outcome of claiming it.
+// drive sees a run through for a handler, given the outcome of claiming it. If
+// the dispatcher stops, the run is left for the redelivery.
 func drive(ctx context.Context, run *Run, err error) error {
 	if err == nil {
+		run.suspended = ctx.Err
 		_, err = run.Drive(ctx)
 		err = errors.Join(err, run.Close())
 	}
@@ -174,7 +187,7 @@ func drive(ctx context.Context, run *Run, err error) error {
 	case errors.As(err, new(*event.BlockedError)):
 		return dispatch.ErrNotNow
 	default:
-		return cmp.Or(err, ctx.Err())
+		return err
 	}
 }
 

@@ -39,6 +39,8 @@ type Order struct {
 	Design string
 	// Masks are absolute paths to hide, beside those that always are.
 	Masks []string
+	// JUnit is the absolute path of a report to write whenever the run ends.
+	JUnit string
 
 	instructions string
 	mail         event.Event
@@ -101,8 +103,8 @@ func (e *Engine) Begin(o Order) (*Run, error) {
 }
 
 func (e *Engine) origin(o Order, s config.Settings) (origin rundir.Origin, err error) {
-	secrets := e.redactor(s)
-	origin = rundir.Origin{Mail: o.mail, Agent: o.Agent, Instructions: secrets.String(o.instructions), Follows: o.Follows, Masks: o.Masks, Asks: len(s.Requests) > 0}
+	secrets := e.redactor(s, o.Workspace)
+	origin = rundir.Origin{Mail: o.mail, Agent: o.Agent, Instructions: secrets.String(o.instructions), Follows: o.Follows, Masks: o.Masks, JUnit: o.JUnit, Asks: len(s.Requests) > 0}
 	if o.Design != "" {
 		if origin.Design, err = e.approvedDesign(o.Design); err != nil {
 			return origin, err
@@ -147,10 +149,8 @@ func (r *Run) resume(choices Choices) (err error) {
 	if err := errors.Join(vetGrants(terms.Grants), r.engine.vet(terms, r.settings)); err != nil {
 		return err
 	}
-	for _, path := range leases(r.Requested, r.Workspace) {
-		if err := r.hold(path); err != nil {
-			return leaseHeld(err)
-		}
+	if err := r.holdAgain(); err != nil {
+		return err
 	}
 	return r.record(r.thread, delivery.Resumed{Terms: terms, Release: choices.Grants.Has(policy.Release)})
 }
@@ -179,7 +179,7 @@ func (e *Engine) request(o Order, s config.Settings) (delivery.Requested, error)
 	if len(r.Task) > MaxTask {
 		return r, event.Usagef("the task is over %s; put the detail in a file of the workspace, and name that", text.Bytes(MaxTask))
 	}
-	secrets := e.redactor(s)
+	secrets := e.redactor(s, o.Workspace)
 	if r.Task = secrets.String(strings.TrimSpace(text.Visible(r.Task))); r.Task == "" {
 		return r, event.Usagef("the task is empty; say what should change")
 	}
@@ -196,6 +196,9 @@ func (e *Engine) request(o Order, s config.Settings) (delivery.Requested, error)
 		}
 	}
 	defaults := delivery.Terms{Models: map[policy.Role]string{}, Grants: s.Allow, Limits: s.Limits}
+	if o.Agent == "" && o.mail.ID != 0 && o.mail.Sender != event.Human { // The user's standing grants are not the sender's to use.
+		defaults.Grants = nil
+	}
 	for _, role := range r.Roles() {
 		defaults.Models[role] = cmp.Or(s.Roles[role], s.Model)
 	}

@@ -43,6 +43,9 @@ type Run struct {
 	thread   *journal.Thread
 	settings config.Settings
 	told     int // lines of the ledger
+	// suspended says why the run is to be left without an end, for another process.
+	suspended func() error
+	nested    bool // it works for another run, in that one's place on the machine
 
 	grants    policy.Grants // the user's, and those approved since
 	gate      *gate.Gate
@@ -98,10 +101,11 @@ func (r *Run) Drive(ctx context.Context) (delivery.Ended, error) {
 	case err == nil:
 	case errors.As(err, new(*event.UsageError)) && r.Baseline == nil:
 		return delivery.Ended{}, errors.Join(err, r.discard())
+	case r.suspended != nil && r.suspended() != nil:
 	case lapsed(ctx):
 		err = r.end(r.Ending(delivery.Blocked, "A grant that the run held was revoked. pawl resume carries on without it."))
 	case ctx.Err() != nil, errors.Is(err, ErrDeclined):
-		err = r.end(r.Ending(delivery.Cancelled, "The run was cancelled. pawl resume carries on, and pawl undo takes its changes back."))
+		err = r.end(r.Ending(delivery.Cancelled, cancelled))
 	case isBlocked:
 		err = r.end(r.Ending(delivery.Blocked, r.engine.redactor(r.settings).String(blocked.Error())))
 	}
@@ -118,13 +122,15 @@ func (r *Run) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	free, err := gate.Slot(ctx, r.engine.Places, r.Limits.Runs, func() {
-		r.tell(notice("queue", "waiting for one of %d runs on this machine to end", r.Limits.Runs))
-	})
-	if err != nil {
-		return err
+	if !r.nested {
+		free, err := gate.Slot(ctx, r.engine.Places, r.Limits.Runs, func() {
+			r.tell(notice("queue", "waiting for one of %d runs on this machine to end", r.Limits.Runs))
+		})
+		if err != nil {
+			return err
+		}
+		r.closers = append(r.closers, free)
 	}
-	r.closers = append(r.closers, free)
 	if err = r.openGate(); err == nil && r.Baseline != nil {
 		err = r.adopt(workspace.Reopen(ctx, r.gate, r.thread))
 	}

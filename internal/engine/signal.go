@@ -2,16 +2,22 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"pawl/internal/bus"
+	"pawl/internal/config"
+	"pawl/internal/delivery"
 	"pawl/internal/event"
 	"pawl/internal/journal"
 	"pawl/internal/ladder"
 	"pawl/internal/policy"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
+	"pawl/internal/tree"
 )
+
+const cancelled = "The run was cancelled. pawl resume carries on, and pawl undo takes its changes back."
 
 // A Cancellation asks the process that drives a run to stop.
 type Cancellation struct{}
@@ -27,12 +33,39 @@ type Steering struct {
 // Topic implements event.Fact.
 func (Steering) Topic() event.Topic { return "signal/steer" }
 
-// Cancel asks for a run to stop, and does not wait for that.
-func (e *Engine) Cancel(record *rundir.Record) error {
-	if !e.Journal.Claimed(record.ID) {
+// Cancel asks for a run to stop, and does not wait for that. One that no process
+// is driving is ended at once, so that no answer or deadline takes it up again.
+func (e *Engine) Cancel(record *rundir.Record) (err error) {
+	remote, err := e.Journal.Remote(record.ID)
+	switch {
+	case err != nil:
+		return err
+	case e.Journal.Claimed(record.ID):
+		return e.Journal.Thread(record.ID, event.Human).Record(Cancellation{})
+	case !record.Waits() || remote.Address != "":
 		return event.Usagef("%s is not running: it is %s", record.ID, record.Condition())
 	}
-	return e.Journal.Thread(record.ID, event.Human).Record(Cancellation{})
+	claim, err := e.claim(record)
+	if err != nil {
+		return err
+	}
+	r := e.newRun(claim, record, config.Settings{})
+	return errors.Join(r.shelve(), r.Close())
+}
+
+// shelve cancels a run that waits, without opening its workspace.
+func (r *Run) shelve() error {
+	if !r.Waits() {
+		return nil
+	}
+	e := r.Ending(delivery.Cancelled, cancelled)
+	if e.Changed = []tree.Path{}; r.Ended != nil {
+		e.Source, e.Changed, e.Spending = r.Ended.Source, r.Ended.Changed, r.Ended.Spending
+	}
+	if err := r.conclude(e); err != nil {
+		return err
+	}
+	return errors.Join(r.engine.asks.Withdraw(r.ID), r.Publish())
 }
 
 // Steer tells a run's role something at its next step, and every later role at
@@ -44,7 +77,7 @@ func (e *Engine) Steer(record *rundir.Record, words string) error {
 	if words = strings.TrimSpace(words); words == "" || len(words) > ladder.MaxText {
 		return event.Usagef("say something, in up to %s", text.Bytes(ladder.MaxText))
 	}
-	secrets, err := e.Secrets()
+	secrets, err := e.Secrets(record.Workspace)
 	if err != nil {
 		return err
 	}

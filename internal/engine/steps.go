@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -11,11 +10,7 @@ import (
 	"pawl/internal/delivery"
 	"pawl/internal/design"
 	"pawl/internal/event"
-	"pawl/internal/gate"
-	"pawl/internal/grant"
-	"pawl/internal/report"
 	"pawl/internal/runner"
-	"pawl/internal/tree"
 	"pawl/internal/workspace"
 )
 
@@ -84,9 +79,9 @@ func (r *Run) freeze(ctx context.Context) (err error) {
 }
 
 // draft returns the user's brief or the planner's, or else one of the task and
-// the project's own checks, with what the user's flags add.
+// the project's own checks, with what the flags and the settings add.
 func (r *Run) draft(ctx context.Context) (b brief.Brief, err error) {
-	required, err := r.required()
+	project, vouched, err := r.projectChecks()
 	switch {
 	case err != nil:
 		return b, err
@@ -94,7 +89,7 @@ func (r *Run) draft(ctx context.Context) (b brief.Brief, err error) {
 		b = *r.Brief
 	case r.Proposed != nil:
 		b = *r.Proposed
-	case len(required) > 0:
+	case len(r.Checks) > 0 || vouched:
 		b = brief.Of(r.Task)
 	default:
 		found, err := r.checker.Discover(ctx, r.MayChange)
@@ -104,28 +99,30 @@ func (r *Run) draft(ctx context.Context) (b brief.Brief, err error) {
 		b = brief.Of(r.Task, runner.Choose(found)...)
 	}
 	b.MayChange, b.MayRemove = slices.Concat(b.MayChange, r.MayChange), slices.Concat(b.MayRemove, r.MayRemove)
-	return b.Require(required...), nil
+	return b.Require(slices.Concat(r.Checks, project)...), nil
 }
 
-// required returns the checks that the user and the project demand. A change
-// under review cannot drop the project's by editing its settings.
-func (r *Run) required() ([]string, error) {
-	project := r.ProjectChecks
+// projectChecks returns the checks that the settings demand. A model may have
+// written the project's, so a change cannot drop the base's, and they take the
+// place of what would be discovered only if a commit vouches for them.
+func (r *Run) projectChecks() (checks []string, vouched bool, err error) {
+	user, err := config.User(r.engine.Places)
+	if err != nil {
+		return nil, false, err
+	}
+	own := func(checks []string) bool { return len(checks) > len(user.Checks) }
 	for _, c := range r.workspace.Changes() {
-		if c.Path != config.ProjectFile || slices.ContainsFunc(r.MayChange, c.Path.Within) {
+		if c.Path != config.ProjectFile {
 			continue
 		}
+		if slices.ContainsFunc(r.MayChange, c.Path.Within) {
+			return r.ProjectChecks, own(r.ProjectChecks), nil
+		}
 		text, err := r.workspace.Content(c.Path, c.Before)
-		if err != nil {
-			return nil, err
-		}
 		before, _ := config.With(r.engine.Places, r.Workspace, text) // Settings that were broken demanded nothing.
-		if len(before.Checks) == 0 && len(r.Checks) == 0 && r.Brief == nil {
-			return nil, nil // New ones cannot take the place of what would be discovered.
-		}
-		project = slices.Concat(before.Checks, project)
+		return slices.Concat(before.Checks, r.ProjectChecks), own(before.Checks), err
 	}
-	return slices.Concat(r.Checks, project), nil
+	return r.ProjectChecks, own(r.ProjectChecks) && r.workspace.IsCommitted(config.ProjectFile), nil
 }
 
 func (r *Run) survey(ctx context.Context) error {
@@ -162,73 +159,4 @@ func (r *Run) seal(ctx context.Context) error {
 		return err
 	}
 	return r.record(r.thread, delivery.Sealed{Source: source})
-}
-
-// carry brings a worktree's result into the user's own tree.
-func (r *Run) carry(ctx context.Context) error {
-	if err := r.holdInTurn(ctx, r.Workspace); err != nil {
-		return leaseHeld(err)
-	}
-	plan, err := r.workspace.Apply(r.thread)
-	if err != nil {
-		return err
-	}
-	if len(plan.Conflicts) > 0 {
-		return &event.BlockedError{
-			Missing: fmt.Sprintf("the change passes, but your edits to %q conflict with it, so nothing was applied", plan.Conflicts),
-			Remedy:  "set those edits aside and resume, or take what you need from pawl diff",
-		}
-	}
-	return r.record(r.thread, delivery.Applied{})
-}
-
-// ending completes e with what the protocol does not know.
-func (r *Run) ending(e delivery.Ended) delivery.Ended {
-	if e.Spending, e.Changed = r.purse.Spending, []tree.Path{}; r.workspace != nil {
-		e.Source, e.Changed = r.workspace.Fingerprint(nil), workspace.Paths(r.workspace.Changes())
-	}
-	if standing := r.Standing(); e.Verdict == delivery.Pass && len(standing) > 0 {
-		e.Source = standing[0].Source // A pass is of the source that was judged.
-	}
-	return e
-}
-
-func (r *Run) end(e delivery.Ended) error {
-	e = r.ending(e)
-	if _, err := r.request("a check", grant.Denied(gate.Authority{}, gate.Exit{Denied: r.takeRefused()}, "")); err != nil {
-		return err
-	}
-	if e.Status == delivery.Blocked {
-		if err := r.askForEvidence(); err != nil {
-			return err
-		}
-	}
-	thread := r.thread
-	if r.Origin.Agent != "" {
-		thread = thread.Fork(event.Sender(r.holder()))
-	}
-	if thread.Stage(e); r.Origin.Mail.ID != 0 && e.Status != delivery.Cancelled {
-		if _, err := thread.Send(reply(r.Record, e)); err != nil { // In one commit with the end.
-			return err
-		}
-	}
-	if err := r.record(thread); err != nil {
-		return err
-	}
-	if err := r.cleanUp(e); err != nil {
-		return err
-	}
-	if r.Final(r.Terms) && r.Reviewed() {
-		if err := r.engine.asks.Withdraw(r.ID); err != nil {
-			return err
-		}
-	}
-	if err := r.Publish(); err != nil || r.Mode == delivery.Caged {
-		return err
-	}
-	secrets := r.engine.redactor(r.settings)
-	if r.gate != nil { // It has learnt those of the workspace too.
-		secrets = r.gate.Secrets
-	}
-	return errors.Join(report.Publish(r.Record, secrets), r.finished())
 }

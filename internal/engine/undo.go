@@ -43,5 +43,5 @@ func (e *Engine) Undo(ctx context.Context, record *rundir.Record, dry bool) (pla
 	if plan, err = history.PlanUndo(r.Workspace, r.Limits.SnapshotFile); err != nil || dry || len(plan.Conflicts) > 0 || len(plan.Changes) == 0 {
 		return plan, err
 	}
-	return plan, errors.Join(history.Undo(r.gate, r.thread, plan), r.thread.Record())
+	return plan, errors.Join(history.Undo(r.gate, r.thread, plan), r.thread.Record(), r.shelve())
 }

@@ -72,16 +72,10 @@ func (g *Gate) Cage(ctx context.Context, thread *journal.Thread, fence Fence) (*
 }
 
 // GuardsWorkspace reports whether this machine's cage can keep a part of the
-// workspace read-only. Where no cage is available it fails as Cage does.
-func (g *Gate) GuardsWorkspace(ctx context.Context) (bool, error) {
-	spec := g.spec(Fence{})
-	spec.Caches = nil
-	probe, err := g.pool.Open(ctx, spec)
-	if err != nil {
-		return false, err
-	}
-	probe.Close()
-	return probe.Protections().ReadOnly, nil
+// workspace read-only. Where no cage is available it fails as Cage does. It finds
+// out by opening one, which serves as the next if that has the likely fence.
+func (g *Gate) GuardsWorkspace(ctx context.Context, likely Fence) (bool, error) {
+	return g.pool.Rehearse(ctx, g.spec(likely))
 }
 
 // A Finding says whether one protection holds on this machine.

@@ -162,7 +162,7 @@ func TestMaskedSettingsGetAStandIn(t *testing.T) {
 func TestProbeAgreesWithGuardsWorkspace(t *testing.T) {
 	each(t, func(w *world) {
 		w.open(Fence{})
-		guards, err := w.gate.GuardsWorkspace(w.Context())
+		guards, err := w.gate.GuardsWorkspace(w.Context(), Fence{})
 		must(w, err)
 		findings, err := w.gate.Probe(w.Context())
 		must(w, err)

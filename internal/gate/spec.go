@@ -73,7 +73,7 @@ func resolve(path string) string {
 func (g *Gate) spec(fence Fence) cage.Spec {
 	s := g.common()
 	reads := s.Reveal
-	s.View, s.ReadOnly, s.Masks = fence.View, slices.Clone(fence.ReadOnly), []string{g.Places.State}
+	s.View, s.ReadOnly, s.Masks = fence.View, slices.Compact(slices.Sorted(slices.Values(fence.ReadOnly))), []string{g.Places.State}
 	s.Scratch = filepath.Join(scratch(g.Places, g.Run), strconv.FormatInt(cages.Add(1), 10))
 	for _, mask := range slices.Concat(secret.Paths(g.Places.Home, Getenv(g.Environ)), g.Masks, fence.Secret) {
 		if len(reads) > 0 && slices.Contains(reads, g.follow(mask)) {

@@ -58,7 +58,8 @@ func TestAGrantsLife(t *testing.T) {
 		{declare(two), "pending revoked"},
 		{approve, "approved revoked ready"},
 		{func() { journaltest.Must(l.Revoke(account(l))) }, "revoked revoked"},
-		{approve, "approved approved ready"},
+		{approve, "approved revoked ready"},
+		{func() { journaltest.Must(l.Approve(account(l), host)) }, "approved approved ready"},
 	} {
 		step.do()
 		var got []string

@@ -194,14 +194,18 @@ func (l *Ledger) Request(h Holder, why string, grants ...policy.Grant) (pending 
 
 // Approve is a human's word on the account as they saw it: it covers no later
 // request, and no other code. It approves the given grants, or else all that
-// are pending, or else all that were revoked, and returns them. The holder's
+// are pending, or else all that were declared and revoked, and returns them. The holder's
 // parked mail gets a fresh start.
 func (l *Ledger) Approve(seen Account, grants ...policy.Grant) (policy.Grants, error) {
 	if len(grants) == 0 {
 		grants = seen.In(Pending)
 	}
 	if len(grants) == 0 {
-		grants = seen.In(Revoked)
+		for _, entry := range seen.Entries {
+			if entry.State == Revoked && entry.Required { // What was refused beyond that must be named.
+				grants = append(grants, entry.Grant)
+			}
+		}
 	}
 	if err := l.rule(seen, grants, approval{seen.Holder, seen.Pin, grants}); err != nil {
 		return nil, err

@@ -25,6 +25,8 @@ type Question struct {
 	// At the Deadline the ask ends with the Default, which may be empty.
 	Deadline time.Time `json:"deadline,omitzero"`
 	Default  string    `json:"default,omitempty"`
+	// Mail is the message that the asking run is handling, if any.
+	Mail event.ID `json:"mail,omitempty"`
 }
 
 // Topic implements event.Fact.

@@ -132,10 +132,17 @@ func (l *Ladder) Withdraw(run event.RunID) error {
 func (l *Ladder) end(ask Ask, by event.Sender, answer Answer) (bool, error) {
 	var resume []event.Message
 	if ask.Answer = &answer; answer.Ending != Withdrawn {
-		resume = append(resume, event.NewMessage(Resume, "", ask))
+		resume = append(resume, ask.mail(Resume, ""))
 	}
 	sent, err := l.journal.Thread(ask.Run, by).Send(event.NewMessage(answer.Topic(), fmt.Sprint(ask.ID), answer), resume...)
 	return !sent.Duplicate, err
+}
+
+// mail returns a message about a, in the chain of the mail that led to it.
+func (a Ask) mail(topic event.Topic, key string) event.Message {
+	m := event.NewMessage(topic, key, a)
+	m.Cause = a.Mail
+	return m
 }
 
 // Await waits for an ask to end, by any process's doing or by its deadline.
@@ -203,7 +210,7 @@ func (l *Ladder) raise(ask Ask, now time.Time) error {
 	if due <= l.open[ask.ID] {
 		return nil
 	}
-	if _, err := l.journal.Thread(ask.Run, event.Runtime).Send(event.NewMessage(Raised, fmt.Sprint(ask.ID, " ", due), ask)); err != nil {
+	if _, err := l.journal.Thread(ask.Run, event.Runtime).Send(ask.mail(Raised, fmt.Sprint(ask.ID, " ", due))); err != nil {
 		return err
 	}
 	l.open[ask.ID] = due

@@ -42,7 +42,7 @@ func newWorld(t testing.TB, environ ...string) *world {
 	w := enter(t, root, environ...)
 	w.put("out/.keep", "")
 	g := journaltest.Must(gate.New(gate.Authority{Run: "probe", Workspace: root + "/out", Places: w.places(), Limits: policy.DefaultLimits()}, secret.NewRedactor()))
-	_, err := g.GuardsWorkspace(t.Context())
+	_, err := g.GuardsWorkspace(t.Context(), gate.Fence{})
 	if journaltest.Check(t, g.Close()); errors.As(err, new(*event.BlockedError)) {
 		w.lack(err)
 	}

@@ -82,7 +82,7 @@ func (r *Record) entry(fact event.Fact) (Entry, bool) {
 	case Resource:
 		return Entry{Stage: "resource", Result: f.String()}, true
 	case delivery.Applied:
-		return Entry{Stage: "apply", Result: "the change is in the workspace"}, true
+		return Entry{Stage: "apply", Result: describeApplied(f), Bad: f.Failure != ""}, true
 	case delivery.Committed:
 		return Entry{Stage: "commit", Result: f.Revision}, true
 	case delivery.Ended:
@@ -108,12 +108,19 @@ func describeBaseline(b workspace.Baseline) string {
 	switch {
 	case !b.Git:
 		return "no git repository"
-	case b.Against:
-		return "against " + revision
 	case b.Revision == "":
 		revision = "no commit yet"
+	case b.Against:
+		return "against " + revision
 	}
 	return fmt.Sprintf("%s; %d staged, %d unstaged, %d untracked", revision, b.Staged.Count, b.Unstaged.Count, b.Untracked.Count)
+}
+
+func describeApplied(a delivery.Applied) string {
+	if a.Recheck == "" {
+		return "the change is in the workspace"
+	}
+	return fmt.Sprintf("the change is in the workspace, which had moved on and was checked again by %s", a.Recheck)
 }
 
 func describeSurvey(survey delivery.Surveyed) string {

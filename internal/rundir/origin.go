@@ -33,6 +33,7 @@ type Origin struct {
 	Design  Design      `json:"design,omitzero"`
 	// Masks are hidden from the run, beside what always is.
 	Masks []string `json:"masks,omitempty"`
+	JUnit string   `json:"junit,omitempty"` // where the user wants such a report
 	// Asks means that the project's settings request grants.
 	Asks bool `json:"asks,omitempty"`
 }

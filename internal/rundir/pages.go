@@ -52,7 +52,7 @@ func (r *Record) briefPage() []byte {
 		p.heading(2, "On the baseline")
 		rows = nil
 		for i, o := range *r.Survey {
-			rows = append(rows, []string{o.Command, o.Receipt.String(), join(o.Failing), surveyEvidence(i, o).Path})
+			rows = append(rows, []string{o.Command, o.String(), join(o.Failing), surveyEvidence(i, o).Path})
 		}
 		p.table([]string{"Command", "Result", "Failing", "Evidence"}, rows)
 	}

@@ -5,6 +5,7 @@
 package rundir
 
 import (
+	"errors"
 	"path/filepath"
 	"sync"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/journal"
 	"pawl/internal/tree"
+	"pawl/internal/workspace"
 )
 
 // A Record is a run as far as it has been read.
@@ -76,8 +78,12 @@ func (r *Record) Dir() string { return filepath.Join(r.RunsDir, string(r.ID)) }
 
 // MayHaveWritten reports whether the run can have changed its workspace.
 func (r *Record) MayHaveWritten() bool {
-	return r.Mode != delivery.Inspect && r.Mode != delivery.Verify && (r.Ended == nil || len(r.Ended.Changed) > 0 || r.Mode != delivery.Exec)
+	history, err := workspace.Load(r.journal, r.ID)
+	return !errors.Is(err, workspace.ErrNoBaseline) && (err != nil || history.Wrote()) // An undo will report the fault.
 }
+
+// Waits reports whether something other than a person could set the run going again.
+func (r *Record) Waits() bool { return r.Ended == nil || r.Ended.Status == delivery.Blocked }
 
 // Condition says in a word how the run stands: its status, or else whether a
 // process is driving it.

@@ -135,9 +135,10 @@ func pieces(text []byte, start int) (found []span) {
 
 // couldBeSyntax reports whether JSON can have text outside its strings.
 func couldBeSyntax(text []byte) bool {
+	const literals = "true false null E"
 	between := func(r rune) bool { return strings.ContainsRune(digits+"{}[]:,+-. \t\r\n", r) }
 	for word := range bytes.FieldsFuncSeq(text, between) {
-		if !strings.Contains("true false null E", string(word)) {
+		if !strings.Contains(literals, string(word)) {
 			return false
 		}
 	}

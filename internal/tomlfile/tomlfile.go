@@ -4,14 +4,13 @@
 package tomlfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"pawl/internal/event"
 	"pawl/internal/text"
@@ -31,18 +30,13 @@ type File struct {
 // fields carry toml tags. Fields that the document omits keep their values.
 // name appears in errors.
 func Decode(name string, source []byte, into any, refused Refusals) (File, error) {
-	if len(source) > MaxSize {
-		return File{}, &event.UsageError{File: name, Cause: "the file is larger than 1 MB"}
-	}
-	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
+	source, err := Text(name, source)
 	if err != nil {
-		return File{}, malformed(name, err)
+		return File{}, err
 	}
-	source = []byte(strings.ReplaceAll(string(source), "\r\n", "\n"))
-
 	var document map[string]any
 	if err := toml.Unmarshal(source, &document); err != nil {
-		return File{}, malformed(name, err)
+		return File{}, malformed(name, source, err)
 	}
 	file := File{name: name, lines: map[Key]int{}}
 	if err := file.locate(source); err != nil {
@@ -52,17 +46,22 @@ func Decode(name string, source []byte, into any, refused Refusals) (File, error
 		return File{}, err
 	}
 	if err := toml.Unmarshal(source, into); err != nil {
-		return File{}, malformed(name, err)
+		return File{}, malformed(name, source, err)
 	}
 	return file, nil
 }
 
-func malformed(name string, err error) error {
+func malformed(name string, source []byte, err error) error {
 	// The parser repeats keys as they are, and they may be anyone's.
 	cause := text.Line(strings.TrimPrefix(err.Error(), "toml: "), 200)
 	usage := &event.UsageError{File: name, Cause: "not valid TOML: " + cause}
 	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
-		usage.Line, _ = at.Position()
+		line, column := at.Position()
+		rest := bytes.SplitN(source, []byte("\n"), line+1)[line-1]
+		if cause, ok := Lookalike(rest[min(column-1, len(rest)):]); ok {
+			usage.Cause = cause
+		}
+		usage.Line = line
 	}
 	return usage
 }

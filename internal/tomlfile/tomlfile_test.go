@@ -45,7 +45,7 @@ func TestErrorsNameLineAndCause(t *testing.T) {
 		"\nsecret = 1":                           "f:2: secret: not here",
 		"name = 'a'\nname = 'b'":                 "f:2: not valid TOML: key name is already defined",
 		"\nname = 'a',":                          "f:2: not valid TOML: ",
-		"\nname = 'caf\xe9'":                     "f:2: not valid TOML: invalid UTF-8",
+		"\nname = 'caf\xe9'":                     "f:2: this line is in an encoding such as Latin-1",
 		"\n" + strings.Repeat("a.", 999) + "a=1": "f:2: a key, with the tables around it, is longer",
 		strings.Repeat("#", MaxSize+1):           "f: the file is larger than 1 MB",
 	} {

@@ -96,7 +96,7 @@ func (s *site) ofRun(r *http.Request, inbox digest.Inbox, name string, body func
 
 func (s *site) evidence(r *http.Request, inbox digest.Inbox) (page, error) {
 	return s.ofRun(r, inbox, "Evidence", func(record *rundir.Record) (g.Node, error) {
-		secrets, err := s.engine.Secrets()
+		secrets, err := s.engine.Secrets(record.Workspace)
 		if err != nil {
 			return nil, err
 		}

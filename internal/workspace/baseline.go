@@ -35,15 +35,22 @@ func Capture(ctx context.Context, g *gate.Gate, thread *journal.Thread, base str
 }
 
 func (w *Workspace) capture(ctx context.Context, thread *journal.Thread, against bool, read func() (*index, error)) (_ *Workspace, err error) {
-	probe := sync.OnceValues(func() (bool, error) { return w.gate.GuardsWorkspace(ctx) })
-	go func() { _, _ = probe() }()
 	s := &survey{ctx: ctx, w: w, against: against}
-	if s.index, err = read(); err == nil {
-		err = s.look(func() bool {
-			guards, err := probe()
-			return err == nil && !guards && !against
-		})
+	if s.index, err = read(); err != nil {
+		w.Close()
+		return nil, err
 	}
+	probe := sync.OnceValues(func() (bool, error) {
+		if against { // Nobody will write, and the first view meets any want of a cage.
+			return true, nil
+		}
+		return w.gate.GuardsWorkspace(ctx, gate.Fence{ReadOnly: s.gitDirs})
+	})
+	go func() { _, _ = probe() }()
+	err = s.look(func() bool {
+		guards, err := probe()
+		return err == nil && !guards
+	})
 	if _, noCage := probe(); err == nil {
 		err = noCage
 	}

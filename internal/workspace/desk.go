@@ -54,7 +54,7 @@ func (w *Workspace) admit(ctx context.Context) error {
 		return nil
 	}
 	var err error
-	if w.probed, err = w.gate.GuardsWorkspace(ctx); err != nil || w.probed {
+	if w.probed, err = w.gate.GuardsWorkspace(ctx, gate.Fence{}); err != nil || w.probed {
 		return err
 	}
 	return &event.BlockedError{

@@ -49,9 +49,9 @@ func (h *History) Diff(c tree.Change) (string, error) {
 	}
 	switch {
 	case err1 != nil || err2 != nil:
-		fmt.Fprintf(&diff, "Files %s and %s differ, and there is no snapshot to show (%s)\n", from, to, text.Bytes(max(c.Before.Size, c.After.Size)))
+		fmt.Fprintf(&diff, "Files %s and %s (%s, with no snapshot to show) differ\n", from, to, text.Bytes(max(c.Before.Size, c.After.Size)))
 	case isBinary(before) || isBinary(after):
-		fmt.Fprintf(&diff, "Binary files %s and %s differ (%s)\n", from, to, text.Bytes(max(c.Before.Size, c.After.Size)))
+		fmt.Fprintf(&diff, "Binary files %s and %s (%s) differ\n", from, to, text.Bytes(max(c.Before.Size, c.After.Size)))
 	default:
 		_, hunks, _ := bytes.Cut(anchored.Diff(from, before, to, after), []byte("\n")) // Its first line is not git's.
 		diff.Write(hunks)

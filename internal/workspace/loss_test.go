@@ -118,7 +118,7 @@ func TestWhatHasNoSnapshotIsReadOnly(t *testing.T) {
 	r.equal("the report", report, Report{})
 	r.looksLike(before)
 	r.equal("a file that was given up", r.role(`echo >>granted; echo run >b.txt`), Report{Changed: paths("b.txt", "granted")})
-	r.equal("its diff", must(r.w.Diff(r.w.Changes()[1])), "diff --git a/granted b/granted\nFiles a/granted and b/granted differ, and there is no snapshot to show ("+text.Bytes(8894)+")\n")
+	r.equal("its diff", must(r.w.Diff(r.w.Changes()[1])), "diff --git a/granted b/granted\nFiles a/granted and b/granted ("+text.Bytes(8894)+", with no snapshot to show) differ\n")
 	r.equal("what undo leaves", r.leave().undo().Skipped, paths("granted"))
 	r.equal("what it reverts", r.user(`cat b.txt`), "b")
 }

@@ -7,6 +7,14 @@ import (
 	"pawl/internal/journal"
 )
 
+// Wrote reports whether the run may have changed something in the user's folder.
+func (h *History) Wrote() bool {
+	if h.Baseline.Isolated {
+		return len(h.applied) > 0
+	}
+	return !h.Baseline.Against && (h.Interrupted() || len(h.undos) > 0 || slices.ContainsFunc(h.net(), func(c Change) bool { return c.Standing != Regenerable })) || len(h.applied) > 0
+}
+
 // PlanUndo works out how to revert the run in the user's folder dir, or the last
 // undo if there was one. The History of an Interrupted run lacks its last
 // changes until Reopen has found them.

@@ -81,6 +81,14 @@ func (w *Workspace) Holds(path tree.Path) bool {
 	return w.known(path).Exists()
 }
 
+// IsCommitted reports whether path was a regular file, tracked and clean, at the baseline.
+func (w *Workspace) IsCommitted(path tree.Path) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	it := w.picture.find(path)
+	return it.IsFile() && !it.IsLink() && it.Standing == Committed
+}
+
 // known returns what the history says is at path.
 func (w *Workspace) known(path tree.Path) tree.Entry {
 	if change, ok := w.now[path]; ok {

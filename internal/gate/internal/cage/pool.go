@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,6 +27,9 @@ type Pool struct {
 	ways     []supervisor.Way // those still worth trying, best first
 	refusals []string         // why there is no better one
 	spare    *spare
+	// rehearsed is open, unused, and was built from script.
+	rehearsed *Cage
+	script    Spec
 }
 
 // A spare is a supervisor that has no Spec yet.
@@ -52,6 +56,9 @@ func (p *Pool) Open(ctx context.Context, s Spec) (*Cage, error) {
 	if err := validate(s); err != nil {
 		return nil, err
 	}
+	if c := p.understudy(s); c != nil {
+		return c, nil
+	}
 	p.mu.Lock()
 	ways, refusals := p.ways, slices.Clip(p.refusals)
 	p.mu.Unlock()
@@ -61,8 +68,9 @@ func (p *Pool) Open(ctx context.Context, s Spec) (*Cage, error) {
 			c.pool, c.refusals = p, refusals
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			p.ways, p.refusals = ways[i:], refusals
-			p.restock()
+			if p.ways, p.refusals = ways[i:], refusals; s.View { // Views come in a row. A role that writes keeps its cage.
+				p.restock()
+			}
 			return c, nil
 		}
 		if !errors.Is(err, supervisor.ErrUnavailable) {
@@ -77,6 +85,32 @@ func (p *Pool) Open(ctx context.Context, s Spec) (*Cage, error) {
 		Missing: "no cage is available (" + strings.Join(refusals, "; ") + ")",
 		Remedy:  namespacesRemedy + ", or use Linux 6.2 or later with Landlock enabled",
 	}
+}
+
+// Rehearse opens a cage to report whether it can keep a path read-only, and keeps
+// it for the next Open, in case that asks for the same.
+func (p *Pool) Rehearse(ctx context.Context, s Spec) (bool, error) {
+	c, err := p.Open(ctx, s)
+	if err != nil {
+		return false, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rehearsed, p.script = c, s
+	return c.Protections().ReadOnly, nil
+}
+
+// understudy returns the rehearsed cage if it is that of s, and otherwise closes it.
+func (p *Pool) understudy(s Spec) *Cage {
+	p.mu.Lock()
+	c, script := p.rehearsed, p.script
+	p.rehearsed = nil
+	p.mu.Unlock()
+	if s.Scratch = script.Scratch; c == nil || reflect.DeepEqual(s, script) {
+		return c
+	}
+	c.Close()
+	return nil
 }
 
 func (p *Pool) open(ctx context.Context, s Spec, way supervisor.Way) (*Cage, error) {
@@ -124,6 +158,7 @@ func (p *Pool) take(way supervisor.Way) *supervisor.Child {
 
 // Close returns when nothing is left of the closed cages. Close every cage first.
 func (p *Pool) Close() (err error) {
+	p.understudy(Spec{})
 	p.mu.Lock()
 	s := p.spare
 	p.spare = nil
