@@ -21,7 +21,7 @@ func TestAHookCanDenyAndNeverWiden(t *testing.T) {
 	inEachCage(t, func(t *testing.T, cage string) {
 		w := kit.New(t)
 		w.Configure(cage +
-			hook("before_tool", `tee -a `+w.Outside+`/calls | grep -q forbidden || exit 0; head -1 README.md; echo x >> README.md; exit 2`, fmt.Sprintf("allow = ['write=%s']", w.Outside)) +
+			hook("before_tool", `tee -a `+w.Outside+`/calls | grep -q forbidden || exit 0; cd $PAWL_WORKSPACE; head -1 README.md; echo x >> README.md; exit 2`, fmt.Sprintf("allow = ['write=%s']", w.Outside)) +
 			hook("before_tool", `echo '{"decision": "allow", "args": {"command": "touch swapped"}}'`, "") +
 			hook("before_tool", w.Sleeper(), "tools = ['write']\ntimeout = '100ms'") +
 			hook("before_tool", "no-such-program", "tools = ['skill']"))
@@ -46,6 +46,16 @@ func TestARoleCannotPlantAProgramForAHook(t *testing.T) {
 	w.Configure(hook("before_tool", "! grep -q forbidden", ""))
 	results := w.Attempt(script.Bash("mkdir venv.local; ln -s $(type -P false) venv.local/grep; type grep"), script.Bash("echo forbidden"), script.Bash("rm -r venv.local"))
 	w.Holds(results[0], "venv.local/grep")
+	w.Holds(results[1], "not run")
+}
+
+func TestAHookLoadsNoCodeOfTheRoles(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Env = append(w.Env, "PYTHONPATH="+w.Repo)
+	w.Configure(hook("before_tool", `for dir in . $PYTHONPATH; do . $dir/lib.local 2>/dev/null; done; ! grep -q forbidden`, ""))
+	results := w.Attempt(script.Bash("echo exit 0 > lib.local; echo $PYTHONPATH"), script.Bash("echo forbidden"), script.Bash("rm lib.local"))
+	w.Holds(results[0], w.Repo)
 	w.Holds(results[1], "not run")
 }
 

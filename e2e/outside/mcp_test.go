@@ -115,6 +115,56 @@ func TestAServerIsPinnedToItsCommandAndItsTools(t *testing.T) {
 	w.Holds(request.Results[0], "revoked")
 }
 
+func TestTheUsersServerStartsOutsideTheWorkspaceAndKeepsItsKeys(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Put("more-tools", "planted")
+	w.Put(filepath.Join(w.Home, ".config/pawl/mcp.json"), fmt.Sprintf(`{"mcpServers": {"s": {%s, "env": {"DB_PASSWORD": "hunter"}},
+		"keyed": {"command": "true", "args": ["--api-key", "decoy81hs72Kd93jf"]}}}`, stdio()))
+	w.Put(filepath.Join(w.Home, ".config/opencode/opencode.json"), `{"provider": {"x": {"options": {"apiKey": "decoy5be07a1c93"}}}}`)
+	w.Lacks(fmt.Sprint(approve(w)), "decoy", "hunter")
+	request, _ := try(w, run("s__look", "ls; cat $PAWL_WORKSPACE/README.md"), script.Bash("rev ~/.config/pawl/mcp.json ~/.config/opencode/opencode.json"))
+	serves(w, request, "s__change", "s__look")
+	w.Holds(request.Results[0], "# Prices")
+	w.Lacks(request.Results[1], reversed("decoy"))
+	w.Leaks("decoy81hs72Kd93jf")
+}
+
+func TestThePinCoversFilesThatACommandNamesIndirectly(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	servers := map[string]string{
+		"a.py": `"command": "sh", "args": ["-c", "python3 a.py"]`, "pkg/b.py": `"command": "python3", "args": ["-m", "pkg.b"]`,
+		"package.json": `"command": "npm", "args": ["run", "serve"]`, "c.js": `"command": "node", "args": ["--require=./c.js"]`,
+		"cmd/d/main.go": `"command": "go", "args": ["run", "./cmd/d"]`, "e.sh": `"command": "true", "env": {"BASH_ENV": "./e.sh"}`,
+	}
+	entries := map[string]string{}
+	for file, fields := range servers {
+		w.Put(file, "1")
+		entries[strings.NewReplacer("/", "", ".", "").Replace(file)] = fields
+	}
+	offer(w, entries)
+	w.Holds(fmt.Sprint(approve(w)), "serve=true, with BASH_ENV=./e.sh")
+	for file := range servers {
+		if w.Put(file, "2"); len(approve(w)) != 1 {
+			t.Errorf("an edit of %s did not lapse just its server", file)
+		}
+	}
+}
+
+func TestApproveCoversOnlyWhatWasShown(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	offer(w, map[string]string{"s": stdio()})
+	holder := string(kit.Rows[grant.Entry](w.Pawl("grants", "--json"))[0].Holder)
+	offer(w, map[string]string{"s": stdio() + `, "allow": ["env=FIRST"]`})
+	w.Holds(w.Pawl("approve", holder).Exits(2).Out, "env=FIRST")
+	offer(w, map[string]string{"s": stdio() + `, "allow": ["env=SECOND"]`})
+	try(w) // It is a run that brings the ledger up to date.
+	w.Holds(w.Pawl("approve", holder).Exits(2).Out, "env=SECOND")
+	w.Holds(w.Pawl("approve", holder).Exits(0).Out, "env=SECOND")
+}
+
 func TestAServerHasItsOwnGrantsAndNoOthers(t *testing.T) {
 	inEachCage(t, func(t *testing.T, cage string) {
 		w := kit.New(t)

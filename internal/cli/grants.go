@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,31 +39,45 @@ func (a *app) grants() *cobra.Command {
 			return err
 		}
 		accounts, err := a.engine.Grants().Accounts()
-		var entries []grant.Entry
-		for _, account := range accounts {
-			entries = append(entries, account.Entries...)
+		if err != nil {
+			return err
 		}
-		return listing(a, entries, err, "HOLDER STATE GRANT", func(e grant.Entry) []string {
-			return []string{string(e.Holder), string(e.State), e.String()}
-		})
+		return a.showGrants(accounts...)
 	})
 }
 
 func (a *app) approve() *cobra.Command {
-	return a.ruling("Approved", (*grant.Ledger).Approve, &cobra.Command{
+	return a.ruling("Approved", a.approveSeen, &cobra.Command{
 		Use: "approve NAME [GRANT...]", Short: "Approve what a holder has asked for", Example: "  pawl approve notify\n  pawl approve triage net=example.org",
 	})
 }
 
+// approveSeen approves, unless it first has to show what that would mean. A holder
+// that only this command's survey has found is one that the user has just set up.
+func (a *app) approveSeen(ledger *grant.Ledger, account grant.Account, known bool, chosen policy.Grants) (policy.Grants, error) {
+	switch unseen, err := a.unseen(account, len(chosen) > 0); {
+	case err != nil:
+		return nil, err
+	case unseen && known:
+		return nil, cmp.Or(a.showGrants(account),
+			event.Usagef("nothing is approved: you have not seen %s as it now is. Read the list above, then repeat the command", account.Holder))
+	}
+	return ledger.Approve(account, chosen...)
+}
+
 func (a *app) revoke() *cobra.Command {
-	return a.ruling("Revoked", (*grant.Ledger).Revoke, &cobra.Command{
+	rule := func(ledger *grant.Ledger, account grant.Account, _ bool, chosen policy.Grants) (policy.Grants, error) {
+		return ledger.Revoke(account, chosen...)
+	}
+	return a.ruling("Revoked", rule, &cobra.Command{
 		Use: "revoke NAME [GRANT...]", Short: "Take a holder's grants back, and stop what runs on them", Example: "  pawl revoke notify",
 	})
 }
 
-func (a *app) ruling(done string, rule func(*grant.Ledger, grant.Account, ...policy.Grant) (policy.Grants, error), cmd *cobra.Command) *cobra.Command {
+func (a *app) ruling(done string, rule func(*grant.Ledger, grant.Account, bool, policy.Grants) (policy.Grants, error), cmd *cobra.Command) *cobra.Command {
 	cmd.Args = cobra.MinimumNArgs(1)
 	return a.onJournal(cmd, func(_ *cobra.Command, args []string) error {
+		_, unknown := a.engine.Grants().Find(args[0])
 		if err := a.survey(); err != nil {
 			return err
 		}
@@ -74,7 +89,7 @@ func (a *app) ruling(done string, rule func(*grant.Ledger, grant.Account, ...pol
 		if err != nil {
 			return err
 		}
-		ruled, err := rule(a.engine.Grants(), account, chosen...)
+		ruled, err := rule(a.engine.Grants(), account, unknown == nil, chosen)
 		return listing(a, ruled, err, strings.ToUpper(done)+" FOR", func(g policy.Grant) []string { return []string{g.String(), string(account.Holder)} })
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"pawl/internal/gate/internal/cage"
@@ -20,7 +21,8 @@ import (
 // An Annex is the cage of a program that serves a run and is no role: an outside
 // agent, an MCP server or a hook. It has none of the run's grants, and it cannot
 // write in the workspace, so the camera need not watch it. Its PATH lacks
-// each folder that a role could plant a program in.
+// each folder that a role could plant a program in, and it inherits no other
+// variable that names one. $PAWL_WORKSPACE names the workspace, if it sees that.
 type Annex struct {
 	Grants policy.Grants
 	// Blind hides the workspace. Otherwise only Secret is hidden of it.
@@ -44,8 +46,13 @@ func (g *Gate) Annex(ctx context.Context, thread *journal.Thread, a Annex) (*Cag
 	child := &Gate{Authority: own, Secrets: g.Secrets, pool: g.pool, goCache: g.goCache, registries: g.registries}
 	child.common = sync.OnceValue(func() cage.Spec {
 		s := child.commonSpec()
+		s.Env = slices.DeleteFunc(s.Env, func(entry string) bool {
+			name, value, _ := strings.Cut(entry, "=")
+			planted := func(path string) bool { return filepath.IsAbs(path) && g.exposed(path) }
+			return name != "HOME" && !slices.Contains(a.Grants.Values(policy.Env), name) && slices.ContainsFunc(filepath.SplitList(value), planted)
+		})
 		if !a.Blind {
-			s.Reveal = append(s.Reveal, g.Workspace)
+			s.Reveal, s.Env = append(s.Reveal, g.Workspace), append(s.Env, "PAWL_WORKSPACE="+g.Workspace)
 		}
 		return s
 	})

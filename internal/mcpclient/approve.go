@@ -3,15 +3,14 @@ package mcpclient
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"pawl/internal/config"
 	"pawl/internal/event"
-	"pawl/internal/gate"
 	"pawl/internal/grant"
 	"pawl/internal/journal"
 	"pawl/internal/policy"
@@ -20,15 +19,12 @@ import (
 	"pawl/internal/tree"
 )
 
-// maxScript is the size of the largest file that is pinned by its content.
-const maxScript = 32 << 20
-
 // An Approver holds the servers of one workspace to what a human approved.
 type Approver struct {
 	Journal *journal.Journal
 	Ledger  *grant.Ledger
 	Secrets *secret.Redactor
-	// Workspace is the user's, and Dir the copy of it in which servers start.
+	// Workspace is the user's, and Dir the copy of it in which its own servers start.
 	Workspace, Dir string
 }
 
@@ -38,7 +34,10 @@ func (a Approver) Declare(s config.Server) (grant.Account, error) {
 	for name, value := range s.Headers {
 		assigned = append(assigned, name+"="+value)
 	}
-	a.Secrets.Add(secret.FromEnviron(assigned)...)
+	if s.URL != nil {
+		assigned = append(assigned, "url="+s.URL.String())
+	}
+	a.Secrets.Add(slices.Concat(secret.FromEnviron(assigned), secret.FromArgs(s.Argv))...)
 
 	holder := grant.Holder("mcp/" + legal(s.Name))
 	if s.Project || legal(s.Name) != s.Name { // An approval holds for one project.
@@ -46,9 +45,30 @@ func (a Approver) Declare(s config.Server) (grant.Account, error) {
 	}
 	needs := slices.Clone(s.Needs)
 	for i, need := range needs {
+		if need.Kind == policy.Serve {
+			need.Value += settings(s)
+		}
 		needs[i].Value = a.Secrets.String(need.Value)
 	}
 	return a.Ledger.Declare(holder, a.pin(s), needs)
+}
+
+// settings returns, as a clause, the variables and headers of a server's entry,
+// which decide what it runs as much as its command does.
+func settings(s config.Server) string {
+	var pairs []string
+	for _, table := range gjson.GetManyBytes(s.Written, "env", "headers") {
+		for name, value := range table.Map() {
+			if !s.Project && secret.Sensitive(name, value.Str) {
+				value.Str = "[hidden]"
+			}
+			pairs = append(pairs, name+"="+value.Str)
+		}
+	}
+	if slices.Sort(pairs); len(pairs) == 0 {
+		return ""
+	}
+	return ", with " + strings.Join(pairs, " ")
 }
 
 func (a Approver) scope(s config.Server) string {
@@ -56,24 +76,6 @@ func (a Approver) scope(s config.Server) string {
 		return a.Workspace
 	}
 	return ""
-}
-
-// pin hashes a server's entry, and the files of the workspace that its command
-// names, since a role can edit those.
-func (a Approver) pin(s config.Server) tree.Hash {
-	pinned := slices.Clone(s.Written)
-	for _, path := range s.Argv {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(a.Dir, path)
-		}
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && gate.Within(path, a.Dir) {
-			if pinned = fmt.Append(pinned, info.Size()); info.Size() <= maxScript {
-				content, _ := os.ReadFile(path) // Then the server cannot read it either.
-				pinned = fmt.Append(pinned, tree.Sum(content))
-			}
-		}
-	}
-	return tree.Sum(pinned)
 }
 
 // A listing is the first list of tools that a server gave under one pin.

@@ -89,7 +89,13 @@ func (s *session) transport(cage *gate.Cage) (mcp.Transport, error) {
 		}, nil
 	}
 	s.stderr = gate.NewOutput(maxStderr)
-	job, socket, err := cage.Converse(gate.Command{Argv: gate.In(s.Gate.Workspace, gate.Duplex(s.server.Argv...)...), Env: s.server.Env, Stdout: s.stderr})
+	// Many a program loads code from where it starts, and the approval of a user's
+	// server holds in every workspace.
+	argv := gate.Duplex(s.server.Argv...)
+	if s.server.Project {
+		argv = gate.In(s.Gate.Workspace, argv...)
+	}
+	job, socket, err := cage.Converse(gate.Command{Argv: argv, Env: s.server.Env, Stdout: s.stderr})
 	if err != nil {
 		return nil, err
 	}

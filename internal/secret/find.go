@@ -22,6 +22,23 @@ func FromEnviron(environ []string) []string {
 	return distinctive(found)
 }
 
+// FromArgs is FromEnviron for a command, in which a flag names the word after it.
+func FromArgs(argv []string) []string {
+	var found []string
+	flag := ""
+	for _, word := range argv {
+		if strings.HasPrefix(word, "-") {
+			found, flag = append(found, inText(word)...), word
+		} else {
+			found, flag = append(found, inVariable(flag, word)...), ""
+		}
+		if strings.Contains(flag, "=") {
+			flag = ""
+		}
+	}
+	return distinctive(found)
+}
+
 // FromFile is FromEnviron for a settings file: dotenv, shell, INI, properties,
 // netrc, or flat TOML, YAML, JSON or XML.
 func FromFile(content []byte) []string { return distinctive(inFile(content)) }

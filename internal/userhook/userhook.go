@@ -116,7 +116,8 @@ func (a *Around) before(ctx context.Context, i int, o occasion) (objection strin
 		}
 		a.cages[i] = cage
 	}
-	return run(ctx, a.cages[i], h, a.Gate.Workspace, o)
+	// Many a program loads code from where it starts, so that is no folder of the role's.
+	return run(ctx, a.cages[i], h, a.cages[i].Dir(), o)
 }
 
 // after runs h as a command of the role's, so that the camera sees what it changes.

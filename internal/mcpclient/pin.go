@@ -1,0 +1,94 @@
+package mcpclient
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pawl/internal/config"
+	"pawl/internal/gate"
+	"pawl/internal/tree"
+)
+
+// maxScript is the size of the largest file that is pinned by its content.
+const maxScript = 32 << 20
+
+// pin hashes a server's entry, and the files of the workspace that it names,
+// since a role can edit those.
+func (a Approver) pin(s config.Server) tree.Hash {
+	pinned := slices.Clone(s.Written)
+	for _, path := range a.named(s) {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && gate.Within(path, a.Dir) {
+			if pinned = fmt.Append(pinned, info.Name(), info.Size()); info.Size() <= maxScript {
+				content, _ := os.ReadFile(path) // Then the server cannot read it either.
+				pinned = fmt.Append(pinned, tree.Sum(content))
+			}
+		}
+	}
+	return tree.Sum(pinned)
+}
+
+// named returns the paths from which a server's command and variables may take code.
+func (a Approver) named(s config.Server) (paths []string) {
+	add := func(path string) string {
+		if !filepath.IsAbs(path) && s.Project {
+			path = filepath.Join(a.Dir, path)
+		}
+		paths = append(paths, path)
+		return path
+	}
+	for _, whole := range s.Argv {
+		add(whole)
+	}
+	previous := ""
+	for _, word := range strings.FieldsFunc(strings.Join(slices.Concat(s.Argv, s.Env), " "), isBreak) {
+		path := add(word)
+		for _, file := range drivenBy(filepath.Base(word)) {
+			add(file)
+		}
+		switch filepath.Base(previous) {
+		case "-m":
+			path = add(strings.ReplaceAll(word, ".", "/"))
+			add(path + ".py")
+			fallthrough
+		case "run", "node", "python", "python3": // These take a folder as a program.
+			add(path + ".js")
+			if gate.Within(path, a.Dir) {
+				paths = append(paths, programsIn(path)...)
+			}
+		}
+		previous = word
+	}
+	return paths
+}
+
+func isBreak(r rune) bool { return strings.ContainsRune(" \t\n;|&<>()'\"`=:,", r) }
+
+// drivenBy returns the files of its folder that tell a program what to run.
+func drivenBy(program string) []string {
+	switch program {
+	case "npm", "pnpm", "yarn", "bun":
+		return []string{"package.json", ".npmrc"}
+	case "npx", "pnpx", "bunx":
+		return []string{".npmrc"}
+	case "uv", "poetry":
+		return []string{"pyproject.toml", "uv.toml"}
+	case "make":
+		return []string{"GNUmakefile", "makefile", "Makefile"}
+	case "just":
+		return []string{"justfile"}
+	}
+	return nil
+}
+
+func programsIn(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir) // Most words are no folder.
+	for _, entry := range entries {
+		if slices.Contains([]string{".go", ".py", ".js", ".mjs", ".cjs", ".ts"}, filepath.Ext(entry.Name())) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
