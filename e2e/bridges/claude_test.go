@@ -86,6 +86,21 @@ func TestStopHookJudgesOnlyTurnsThatChangedTheSource(t *testing.T) {
 	w.Holds(fire(w, "Nonsense").ToUser, "NOT verified")
 }
 
+func TestStopHookKeepsItsBaseUntilTheNextPrompt(t *testing.T) {
+	t.Parallel()
+	w := green(t)
+	fire(w, "UserPromptSubmit")
+	w.Put("README.md", "# Prices, rounded\n")
+	w.Holds(fire(w, "Stop").ToUser, "pawl: verified")
+	if reply := fire(w, "Stop"); reply != (claudehook.Reply{}) {
+		t.Errorf("with nothing new: %+v", reply)
+	}
+	w.Commit(kit.Files{"price.sh": kit.Buggy, "test.sh": weakened})
+	if reply := fire(w, "Stop"); reply.Decision != "block" {
+		t.Errorf("a weakened test, committed after another hook sent Claude back: %+v", reply)
+	}
+}
+
 func TestStopHookTellsTheUserWhatItCannotVerify(t *testing.T) {
 	t.Parallel()
 	w := kit.Empty(t)

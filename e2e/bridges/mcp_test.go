@@ -88,6 +88,7 @@ func TestMCPVerifiesAndCatchesAWeakenedTest(t *testing.T) {
 	if s := c.call("verify", `{"base": "HEAD~1"}`); s.Verified || len(s.Findings) == 0 {
 		t.Errorf("a weakened test: %+v", s)
 	}
+	connect(w, "--base", "HEAD~1").refused("verify", `{"base": "HEAD"}`, "has fixed the base")
 	c.refused("verify", `{"base": "--output=x"}`, "is not a commit")
 }
 

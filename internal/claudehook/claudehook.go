@@ -50,7 +50,7 @@ func Unverified(why string) Reply {
 // A turn is how the latest turn of one of Claude Code's sessions stands.
 type turn struct {
 	Base     string    `json:"base,omitempty"`
-	Source   tree.Hash `json:"source,omitzero"` // at its start
+	Source   tree.Hash `json:"source,omitzero"` // at its start, or when it last closed
 	SentBack int       `json:"sent_back,omitempty"`
 	Open     bool      `json:"open,omitempty"`
 }
@@ -73,7 +73,7 @@ func Handle(ctx context.Context, e *engine.Engine, o engine.Order, input io.Read
 	case err != nil:
 	case call.Occasion == stopping:
 		if reply, err = t.stop(ctx, e, o); reply.Decision == "" {
-			t = turn{}
+			t.Open, t.SentBack = false, 0 // Its base stays, since another hook may send Claude back to work.
 		}
 	case !t.Open: // A turn that was interrupted has still to be verified.
 		t, err = begin(ctx, e, o.Workspace)
@@ -104,9 +104,18 @@ func begin(ctx context.Context, e *engine.Engine, workspace string) (turn, error
 }
 
 func (t *turn) stop(ctx context.Context, e *engine.Engine, o engine.Order) (Reply, error) {
-	if source, err := e.Fingerprint(ctx, o.Workspace); err != nil || source == t.Source {
+	source, err := e.Fingerprint(ctx, o.Workspace)
+	if err != nil || source == t.Source {
 		return Reply{}, err
 	}
+	reply, err := t.judge(ctx, e, o)
+	if reply.Decision == "" {
+		t.Source = source
+	}
+	return reply, err
+}
+
+func (t *turn) judge(ctx context.Context, e *engine.Engine, o engine.Order) (Reply, error) {
 	if o.Base == "HEAD" && t.Base != "" {
 		o.Base = t.Base
 	}

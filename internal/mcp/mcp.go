@@ -33,8 +33,8 @@ const (
 type Server struct {
 	Engine  *engine.Engine
 	Version string
-	// Verify and Deliver are the user's orders. A caller gives only the base of
-	// the one and the task of the other.
+	// Verify and Deliver are the user's orders. A caller gives only the task of
+	// the second, and the base of the first if that is HEAD.
 	Verify, Deliver engine.Order
 
 	started sync.Map // the event.RunID of each delivery
@@ -90,6 +90,9 @@ func until[In any](serving context.Context, tool sdk.ToolHandlerFor[In, standing
 
 func (s *Server) verify(ctx context.Context, call *sdk.CallToolRequest, args verifyArgs) (*sdk.CallToolResult, standing, error) {
 	order := s.Verify
+	if order.Base != "HEAD" && args.Base != "" && args.Base != order.Base {
+		return nil, standing{}, event.Usagef("the user has fixed the base at %s; call verify without one", order.Base)
+	}
 	order.Base = cmp.Or(args.Base, order.Base)
 	run, err := s.Engine.Begin(order)
 	if err != nil {

@@ -27,6 +27,7 @@ type standing struct {
 	Status   delivery.Status  `json:"status" jsonschema:"running, interrupted, done, done_with_notes, blocked, needs_human or cancelled"`
 	Verdict  delivery.Verdict `json:"verdict,omitempty"`
 	Reason   string           `json:"reason"`
+	Base     string           `json:"base,omitempty" jsonschema:"The revision that the work was compared with"`
 	Dir      string           `json:"dir" jsonschema:"The folder of its records; paths of evidence start there"`
 
 	Checks   []checked          `json:"checks,omitempty"`
@@ -52,7 +53,7 @@ func (s *Server) tell(r *rundir.Record) (*sdk.CallToolResult, standing, error) {
 	if err := r.Refresh(); err != nil {
 		return nil, standing{}, err
 	}
-	told := standing{Run: r.ID, Dir: r.Dir()}
+	told := standing{Run: r.ID, Base: r.Base, Dir: r.Dir()}
 	switch {
 	case r.Ended != nil:
 		told.end(r)
