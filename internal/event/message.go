@@ -16,6 +16,10 @@ const (
 	MaxNarration = 64 << 10 // the payload on the obs/ plane
 )
 
+// maxDepth bounds the nesting of a payload. Parsers of JSON have limits of their
+// own, and a payload has to stay within them inside an event and a page of events.
+const maxDepth = 100
+
 // The topics that anyone may publish on.
 const (
 	Pain  Topic = "signal/pain"
@@ -68,10 +72,32 @@ func ParseMessage(from Sender, topic string, payload []byte, key string) (m Mess
 	if err := json.Compact(&compact, payload); err != nil {
 		return Message{}, Usagef(`the payload is not JSON (%v); write one value, such as {"text": "hello"}`, err)
 	}
+	if tooDeep(compact.Bytes()) {
+		return Message{}, Usagef("a payload nests at most %d levels deep; flatten it, or send it as a string", maxDepth)
+	}
 	if m.Payload = compact.Bytes(); key != "" {
 		m.Key = string(from) + ":" + key
 	}
 	return m, nil
+}
+
+// tooDeep takes valid JSON.
+func tooDeep(payload []byte) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(payload) && depth <= maxDepth; i++ {
+		switch c := payload[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > maxDepth
 }
 
 // ParseTopic returns a topic that can be published on, or a *UsageError.

@@ -19,7 +19,7 @@ import (
 	"pawl/internal/policy"
 )
 
-func past(t *testing.T) *journal.Journal {
+func past(t testing.TB) *journal.Journal {
 	j := journaltest.Open(t, t.TempDir())
 	for _, row := range []string{
 		1: "r implementer/2 fact/agent/heard cunning plan",
