@@ -174,6 +174,10 @@ func (a *audit) prefixes(at tomlfile.Key, entries []tree.Path) {
 			a.Addf(at.Index(i), "%q is a glob; name a file, or a folder for all that it holds", name)
 		case !fs.ValidPath(name) || strings.HasPrefix(name, "~/"):
 			a.Addf(at.Index(i), "%q must be a path inside the workspace, relative to it", name)
+		default:
+			if err := tomlfile.Unpadded(name); err != nil {
+				a.Addf(at.Index(i), "%v", err)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -131,7 +132,7 @@ func (l *layer) grants(list tomlfile.Key, entries []string, cwd string) policy.G
 	var grants policy.Grants
 	for i, entry := range bounded(l, list, entries) {
 		grant, err := policy.ParseGrant(entry, cwd, l.home)
-		l.check(list.Index(i), err)
+		l.check(list.Index(i), cmp.Or(err, tomlfile.Unpadded(entry)))
 		l.adds(list, list.Index(i), grant.String())
 		grants = append(grants, grant)
 	}
@@ -140,7 +141,7 @@ func (l *layer) grants(list tomlfile.Key, entries []string, cwd string) policy.G
 
 func (l *layer) path(key tomlfile.Key, text string) string {
 	path, err := policy.ParsePath(text, "", l.home)
-	l.check(key, err)
+	l.check(key, cmp.Or(tomlfile.Unpadded(text), err))
 	return path
 }
 

@@ -3,6 +3,7 @@ package tomlfile
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -47,4 +48,12 @@ func Lookalike(rest []byte) (cause string, ok bool) {
 		return fmt.Sprintf(`there is a typographic quote (%c); type a straight one (")`, r), true
 	}
 	return "", false
+}
+
+// Unpadded refuses a path with a stray space, which would quietly name another file.
+func Unpadded(path string) error {
+	if strings.TrimSpace(path) != path {
+		return fmt.Errorf("%.70q starts or ends with a space; delete it", path)
+	}
+	return nil
 }
