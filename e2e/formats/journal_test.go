@@ -4,7 +4,7 @@
 // Each folder in testdata is a journal, with what its version printed from it.
 // A release that changes a stored format adds one, and changes no earlier one:
 //
-//	XDG_CACHE_HOME=/srv/example PATH=/usr/bin:/bin "$(command -v go)" test ./e2e/formats -run TestANewJournal -keep NAME
+//	go test -exec 'env -i HOME=/srv/example PATH=/usr/bin:/bin' ./e2e/formats -run TestANewJournal -keep NAME
 //
 // After a change of wording, -reword renews the prose in every folder.
 package formats
@@ -22,6 +22,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ncruces/go-sqlite3"
 
 	"pawl/internal/agent"
 	"pawl/internal/check"
@@ -106,7 +108,18 @@ func unpack(t *testing.T, dir string) (*kit.World, *journal.Journal) {
 	reader := journaltest.Must(gzip.NewReader(bytes.NewReader(journaltest.Must(os.ReadFile(filepath.Join(dir, database+packed))))))
 	w.Must(os.MkdirAll(w.State(), 0o700))
 	w.Must(os.WriteFile(filepath.Join(w.State(), database), journaltest.Must(io.ReadAll(reader)), 0o600))
-	return w, journaltest.Open(t, w.State())
+	j := journaltest.Open(t, w.State())
+	rehome(w)
+	return w, j
+}
+
+// rehome points the runs' directories into w. pawl show writes a run's files
+// again, at the place that the run has recorded.
+func rehome(w *kit.World) {
+	conn := journaltest.Must(sqlite3.Open(filepath.Join(w.State(), database)))
+	defer conn.Close()
+	w.Must(conn.Exec(fmt.Sprintf("UPDATE events SET payload = json_set(payload, '$.runs_dir', %s) WHERE topic = %s",
+		sqlite3.Quote(filepath.Join(w.State(), "runs")), sqlite3.Quote(string(delivery.Requested{}.Topic())))))
 }
 
 func TestANewJournalOpensWholeElsewhere(t *testing.T) {
