@@ -252,6 +252,42 @@ func TestLabelsAndGrantsAreTheWorkers(t *testing.T) {
 	r.Lacks(plain.said(), id)
 }
 
+func TestAReleaseHasOnlyTheAccessThatTheWorkerOffers(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	target := filepath.Join(r.Outside, "released")
+	r.worker("w", "--allow", "release", "--allow-release", "write="+r.Outside)
+	release := kit.Brief + "\n[[checks]]\nid = 'V2'\ncriteria = ['AC1']\nphase = 'post_release'\nrun = 'true'\n" +
+		"[release]\nrun = 'touch " + target + "'\nwrite = ['" + r.Outside + "']\n"
+	flags := []string{"--fleet", r.url, "--allow", "release"}
+	r.Holds(r.Deliver(release+"env = ['OPENAI_API_KEY']\n", flags...).Ends(4, delivery.Blocked, 0).Result().Reason, "does not grant env=OPENAI_API_KEY", "--allow-release")
+
+	r.Plays("planner", kit.Call("submit", `{"change": "fix", "criteria": [{"id": "AC1", "text": "Halves round up."}],
+		"checks": [{"id": "V1", "criteria": ["AC1"], "run": "bash test.sh"}, {"id": "V2", "criteria": ["AC1"], "run": "test -e %s", "phase": "post_release"}],
+		"release": {"run": "touch %[1]s", "write": [%q], "env": ["OPENAI_API_KEY"]}}`, target, r.Outside))
+	r.Plays("implementer", script.Bash("touch "+target), kit.Fix(), kit.HandOff())
+	r.Deliver("", flags...).Exits(4)
+	r.Holds(r.Pawl("resume", "--json", "--allow", "release").Exits(4).Result().Reason, "does not grant env=OPENAI_API_KEY")
+	if r.Exists(target) {
+		t.Fatal("a role or a refused release had the release's access")
+	}
+	if r.Deliver(release, flags...).Exits(0); !r.Exists(target) {
+		t.Error("what the worker offers was not given")
+	}
+}
+
+func TestASubmitterCannotRaiseAWorkersSteps(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.machine("w", r.keys).Configure("[limits]\nstint_steps = 2\nstints = 1\n")
+	r.worker("w")
+	r.Plays("implementer", script.Bash("echo 1 >> README.md"), script.Bash("echo 2 >> README.md"), script.Bash("echo 3 >> README.md"), kit.Fix(), kit.HandOff())
+	r.Holds(r.submit("--max-steps", "500").Finish().Result().Reason, "in 2 steps")
+	r.Holds(r.submit("--max-steps", "1").Finish().Result().Reason, "limit of 1 step")
+	r.Put("pawl.toml", "[limits]\nstint_steps = 50\nstints = 5\n")
+	r.Holds(r.submit().Finish().Result().Reason, "in 2 steps")
+}
+
 func TestWorkerHidesItsStateAndKeepsToItsCap(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -299,7 +335,9 @@ func TestBadUseAndAnUnreachableServer(t *testing.T) {
 
 	id := r.detach("--label", "none")
 	r.servers[0].Shutdown()
-	r.Holds(r.submit().Finish().Exits(4).Err, r.url, "cannot be used")
+	cutOff := r.submit().Finish().Exits(4)
+	r.Holds(cutOff.Err, r.url, "cannot be used")
+	r.Holds(cutOff.Result().Reason, "cannot be used")
 	r.Pawl("worker", "--fleet", r.url).Exits(4)
 	r.Pawl("cancel", id).Exits(4)
 	r.Pawl("attach", id).Exits(4)

@@ -115,7 +115,7 @@ func (a *app) batchHere(ctx context.Context, common engine.Order, tasks []batch.
 func (a *app) batchAway(ctx context.Context, to fleetFlags, common engine.Order, tasks []batch.Task, detach bool) error {
 	client, err := to.open(ctx, a, true)
 	if err != nil {
-		return err
+		return a.cutOff(nil, err)
 	}
 	defer client.Close()
 	checked := make([]fleet.Task, len(tasks))
@@ -126,11 +126,11 @@ func (a *app) batchAway(ctx context.Context, to fleetFlags, common engine.Order,
 	}
 	source, err := client.Upload(ctx, common.Workspace)
 	if err != nil {
-		return err
+		return a.cutOff(nil, err)
 	}
 	records, err := client.Submit(ctx, source, checked...)
 	if err != nil {
-		return err
+		return a.cutOff(nil, err)
 	}
 	if detach {
 		return a.detached(records...)
@@ -149,5 +149,5 @@ func (a *app) batchAway(ctx context.Context, to fleetFlags, common engine.Order,
 	if ctx.Err() != nil {
 		err = a.recall(records...)
 	}
-	return cmp.Or(err, board.close())
+	return cmp.Or(a.cutOff(nil, err), board.close())
 }

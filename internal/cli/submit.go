@@ -13,6 +13,7 @@ import (
 	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/rundir"
+	"pawl/internal/tree"
 	"pawl/internal/view"
 )
 
@@ -70,7 +71,7 @@ func (a *app) submit(cmd *cobra.Command, to fleetFlags, args []string) error {
 	}
 	client, err := to.open(ctx, a, true)
 	if err != nil {
-		return err
+		return a.cutOff(nil, err)
 	}
 	defer client.Close()
 	task, err := client.Check(order, to.labels)
@@ -79,17 +80,31 @@ func (a *app) submit(cmd *cobra.Command, to fleetFlags, args []string) error {
 	}
 	source, err := client.Upload(ctx, order.Workspace)
 	if err != nil {
-		return err
+		return a.cutOff(nil, err)
 	}
 	records, err := client.Submit(ctx, source, task)
 	if err != nil {
-		return err
+		return a.cutOff(nil, err)
 	}
 	if f.detach {
 		return a.detached(records...)
 	}
 	a.err.Linef("Queued %s.", records[0].ID)
 	return a.await(ctx, client, records[0], true, f.junit)
+}
+
+// cutOff returns err. If that blocks, it first prints the result that ends the
+// output of --json. record is nil where no run has been queued.
+func (a *app) cutOff(record *rundir.Record, err error) error {
+	if !a.json || !errors.As(err, new(*event.BlockedError)) {
+		return err
+	}
+	result := rundir.Result{Type: "result", Ended: delivery.State{}.Ending(delivery.Blocked, err.Error())}
+	if record != nil {
+		result = record.Result(record.Ending(delivery.Blocked, err.Error()))
+	}
+	result.Changed = []tree.Path{}
+	return errors.Join(err, emit(a, result))
 }
 
 // detached prints the IDs of runs that this process does not wait for.
@@ -127,7 +142,10 @@ func (a *app) await(ctx context.Context, client *fleet.Client, record *rundir.Re
 	if live.Pause(); ctx.Err() != nil && queued {
 		return a.recall(record)
 	}
-	if err == nil && record.Ended == nil {
+	if err != nil {
+		return a.cutOff(record, err)
+	}
+	if record.Ended == nil {
 		err = errors.New("the fleet has let go of the run without an end; pawl resume queues it again")
 	}
 	if err == nil && junit != "" {
@@ -174,7 +192,7 @@ func (a *app) requeue(cmd *cobra.Command, client *fleet.Client, record *rundir.R
 	}
 	queued, err := client.Resume(cmd.Context(), record, choices)
 	if err != nil {
-		return err
+		return a.cutOff(record, err)
 	}
 	return a.await(cmd.Context(), client, record, queued, "")
 }

@@ -16,6 +16,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/fleet"
 	"pawl/internal/gate"
+	"pawl/internal/policy"
 )
 
 func (a *app) worker() *cobra.Command {
@@ -23,6 +24,7 @@ func (a *app) worker() *cobra.Command {
 	var f choiceFlags
 	var from fleetFlags
 	var drain time.Duration
+	var release []string
 	cmd := a.onJournal(&cobra.Command{
 		Use:   "worker --fleet URL",
 		Short: "Take runs from a fleet, and drive them here",
@@ -47,6 +49,13 @@ func (a *app) worker() *cobra.Command {
 		if err := (engine.House{Grants: choices.Grants}).Vet(settings); err != nil {
 			return err
 		}
+		for _, word := range release {
+			grant, err := policy.ParseGrant(word, "", a.engine.Places.Home)
+			if err != nil {
+				return err
+			}
+			w.Release = append(w.Release, grant)
+		}
 		if w.Labels, err = fleet.ParseLabels(from.labels...); err != nil {
 			return err
 		}
@@ -63,6 +72,7 @@ func (a *app) worker() *cobra.Command {
 	f.addAllow(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&from.url, "fleet", "", "the `URL` of the fleet's NATS server")
+	flags.StringArrayVar(&release, "allow-release", nil, "let a brief's [release] table name `WHAT`, which no role gets: write=PATH, read=PATH, net=HOST or env=NAME")
 	flags.StringSliceVar(&from.labels, "label", nil, "also take the runs that need `NAME`")
 	flags.IntVar(&w.Cap, "cap", 0, "drive at most `N` runs at once (default limits.runs)")
 	flags.StringVar(&w.Name, "name", "", "this worker's `NAME` in the logs of runs (default HOST/PID)")

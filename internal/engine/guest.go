@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"pawl/internal/brief"
 	"pawl/internal/config"
 	"pawl/internal/event"
 	"pawl/internal/gate"
@@ -22,8 +23,10 @@ import (
 type House struct {
 	State  string        // in place of the user's own state folder, which its runs cannot see
 	Grants policy.Grants // beyond those of the user's settings
-	Masks  []string
-	Runs   int // at once
+	// Release is what a brief's [release] table may name, beside the grants that roles have.
+	Release policy.Grants
+	Masks   []string
+	Runs    int // at once
 }
 
 // Vet refuses settings under which a machine cannot drive other people's runs.
@@ -54,9 +57,9 @@ func (e *Engine) Host(h House, dir string) (*Guest, error) {
 }
 
 // Take begins the order as the run id, or resumes that if the journal has it.
-// The run gets this machine's grants and no others: those of the order must be
-// among them, and only a release needs the order's word too. release means that
-// this word is new, and not one that an earlier process has acted on.
+// The run gets this machine's grants and no others: those of the order and of its
+// brief must be among them, and only a release needs the order's word too.
+// release means that this word is new, and not one that an earlier process has acted on.
 func (g *Guest) Take(id event.RunID, o Order, release bool) (*Run, error) {
 	settings, err := config.User(g.Places)
 	if err == nil {
@@ -66,20 +69,20 @@ func (g *Guest) Take(id event.RunID, o Order, release bool) (*Run, error) {
 		return nil, err
 	}
 	grants := slices.Concat(settings.Allow, g.house.Grants)
-	for _, asked := range o.Choices.Grants {
-		if !slices.Contains(grants, asked) {
-			return nil, &event.BlockedError{
-				Missing: "it does not grant " + asked.String() + ", and a submitter cannot",
-				Remedy:  "its operator can, with pawl worker --allow",
-			}
-		}
+	record, missing := g.Find(string(id))
+	plan := o.Brief
+	if missing == nil {
+		plan = cmp.Or(record.Frozen, plan)
 	}
-	if !o.Choices.Grants.Has(policy.Release) {
-		grants = slices.DeleteFunc(grants, func(g policy.Grant) bool { return g.Kind == policy.Release })
+	if err := cmp.Or(among(o.Choices.Grants, grants, "--allow"), g.house.vetRelease(plan, grants)); err != nil {
+		return nil, err
 	}
-	o.Choices.MaxCost, o.Choices.MaxSteps = within(o.Choices.MaxCost, settings.Limits.MaxCost), within(o.Choices.MaxSteps, settings.Limits.MaxSteps)
+	if plan == nil || !o.Choices.Grants.Has(policy.Release) { // What a planner has yet to write cannot be vetted.
+		grants, release = slices.DeleteFunc(grants, func(g policy.Grant) bool { return g.Kind == policy.Release }), false
+	}
+	o.Choices.MaxCost = within(o.Choices.MaxCost, settings.Limits.MaxCost)
 	var run *Run
-	if record, missing := g.Find(string(id)); missing != nil {
+	if missing != nil {
 		o.id, o.Choices.Grants = id, grants
 		run, err = g.Begin(o)
 	} else {
@@ -94,8 +97,41 @@ func (g *Guest) Take(id event.RunID, o Order, release bool) (*Run, error) {
 		return nil, err
 	}
 	run.RunsDir, run.Limits.Runs = g.dir, g.house.Runs
+	holdSteps(&run.Limits, settings.Limits)
 	run.settings.Masks = slices.Concat(run.settings.Masks, g.house.Masks)
 	return run, nil
+}
+
+// among blocks a run that asks for what flag has not granted. A path must be the
+// very one, since naming a masked file beneath a granted folder would unmask it.
+func among(asked, granted policy.Grants, flag string) error {
+	for _, grant := range asked {
+		if !slices.Contains(granted, grant) {
+			return &event.BlockedError{
+				Missing: "it does not grant " + grant.String() + ", and a submitter cannot",
+				Remedy:  "its operator can, with pawl worker " + flag,
+			}
+		}
+	}
+	return nil
+}
+
+// vetRelease holds the access of b's release, if there is one, to the house's terms.
+func (h House) vetRelease(b *brief.Brief, grants policy.Grants) error {
+	if b == nil || b.Release == nil {
+		return nil
+	}
+	access, err := b.Release.Access()
+	return cmp.Or(err, among(access, slices.Concat(grants, h.Release), "--allow-release"))
+}
+
+// holdSteps takes back what a submitter's flags or project have added to the
+// steps that own gives a role.
+func holdSteps(l *policy.Limits, own policy.Limits) {
+	l.StintSteps, l.Stints, l.StintTime = min(l.StintSteps, own.StintSteps), min(l.Stints, own.Stints), min(l.StintTime, own.StintTime)
+	if l.MaxSteps == 0 || l.MaxSteps >= cmp.Or(own.MaxSteps, own.StintSteps*own.Stints) {
+		l.MaxSteps = own.MaxSteps
+	}
 }
 
 // within lowers a choice to a cap. Zero is no choice, and no cap.

@@ -30,6 +30,8 @@ type Worker struct {
 	Cap    int // runs at once
 	// Grants are for every run, beside those of the user's settings.
 	Grants policy.Grants
+	// Release is what the [release] table of a brief may name beyond those.
+	Release policy.Grants
 	// Tell hears what becomes of each run, and of the worker if run is empty. It is
 	// called from many goroutines.
 	Tell func(run event.RunID, news string)
@@ -50,7 +52,7 @@ func (w *Worker) Work(ctx, accepting context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, free()) }()
-	w.house = engine.House{State: state, Grants: w.Grants, Masks: credentialFiles(gate.Getenv(w.Engine.Environ)), Runs: w.Cap}
+	w.house = engine.House{State: state, Grants: w.Grants, Release: w.Release, Masks: credentialFiles(gate.Getenv(w.Engine.Environ)), Runs: w.Cap}
 	w.held, w.freed = map[event.RunID]uint64{}, make(chan struct{})
 	if err := w.clear(); err != nil {
 		return err
