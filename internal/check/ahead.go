@@ -3,9 +3,11 @@ package check
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"pawl/internal/runner"
 	"pawl/internal/tree"
 	"pawl/internal/workspace"
 )
@@ -58,7 +60,10 @@ func (s *subject) prepare(ctx context.Context) {
 	if !s.knows(s.receipt(Baseline, s.Run, undo).Key) {
 		s.anticipate(ctx, Baseline, undo)
 	}
-	if s.loadable() {
+	settled := slices.ContainsFunc(s.earlier, func(r Receipt) bool {
+		return r.Command == s.Run && (r.Tree == Canary && r.Source == s.matrix.Source || r.Tree == Baseline && r.Code == 0 && len(r.Runners) == 0 || len(r.Runners) > 0 && !runner.Plantable(r.Runners))
+	})
+	if s.loadable() && !settled {
 		s.anticipate(ctx, Canary, nil)
 	}
 }

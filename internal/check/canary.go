@@ -62,6 +62,9 @@ func (s *subject) caught(outcome runner.Outcome) bool {
 
 // plant runs the check with canaries beside tests that passed in guide.
 func (s *subject) plant(ctx context.Context, name Tree, patch workspace.Patch, guide *trial) (*trial, runner.Outcome, error) {
+	if !runner.Plantable(guide.Runners) {
+		return nil, runner.Unseen, nil
+	}
 	r := s.receipt(name, s.Run, patch)
 	r.Key = tree.Sum(fmt.Append(nil, r.Key, guide.Key))
 	t := s.trials[r.Key]

@@ -131,7 +131,11 @@ func (c *Checker) knows(key tree.Hash) bool {
 
 // afresh runs a command whatever is known.
 func (b *bench) afresh(ctx context.Context, r Receipt, patch workspace.Patch) (*trial, error) {
-	t, err := b.run(ctx, r, patch, nil)
+	run := b.crew.runs[r.Key]
+	if delete(b.crew.runs, r.Key); run == nil {
+		run = func() (*trial, error) { return b.run(ctx, r, patch, nil) }
+	}
+	t, err := run()
 	if err != nil {
 		return nil, err
 	}

@@ -94,7 +94,10 @@ func (s *subject) examine(ctx context.Context) (err error) {
 	s.use = useOf(s.Brief, s.Check)
 	r := s.receipt(Final, s.Procedure(), nil)
 	remembered := s.recall(r.Key)
-	s.meanwhile = func() { s.prepare(ctx) }
+	s.meanwhile = func() {
+		s.muster(ctx, s.Check)
+		s.prepare(ctx)
+	}
 	s.final, err = s.afresh(ctx, r, nil)
 	if s.meanwhile = nil; err != nil {
 		return err

@@ -71,6 +71,7 @@ type bench struct {
 	hidden func() workspace.Patch
 	ready  map[tree.Hash]*view
 	ahead  map[Tree]opening
+	crew   crew
 	use    use // of the check in hand
 	// meanwhile, unless nil, is called as the next command starts.
 	meanwhile func()
@@ -88,6 +89,7 @@ func (c *Checker) bench(setup []string) *bench {
 }
 
 func (b *bench) close() (err error) {
+	b.crew.dismiss()
 	for _, v := range b.ready {
 		err = errors.Join(err, v.close())
 	}

@@ -58,6 +58,9 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 		s.warmUp.finish(nil)
 		err = errors.Join(err, s.endJobs(ctx), s.desk.Close(ctx))
 	}()
+	if s.role != policy.Agent { // Its submit will be checked.
+		r.workspace.Gate().Expect()
+	}
 	s.kit = tool.NewKit(r.workspace.Gate(), r.workspace, s.desk)
 	if s.role == policy.Planner && s.Mode != design.Mode {
 		if s.found, err = r.checker.Discover(ctx, nil); err != nil {

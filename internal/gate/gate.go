@@ -73,6 +73,13 @@ func newGate(a Authority, secrets *secret.Redactor) *Gate {
 	return g
 }
 
+// Expect readies the gate for a cage that is sure to be opened.
+func (g *Gate) Expect() { g.pool.Expect() }
+
+// Isolates reports whether each cage has ports and processes of its own. That is
+// known once one has been opened.
+func (g *Gate) Isolates() bool { return g.pool.Backend() == cage.Namespaces }
+
 // With returns a gate of the same run that has more grants. Closing g closes it.
 func (g *Gate) With(more policy.Grants) *Gate {
 	a := g.Authority

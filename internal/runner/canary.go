@@ -83,6 +83,14 @@ func Plant(r Report, ws fs.FS, near []tree.Path, nonce string, suspects ...Test)
 	return canary, canary.Count > 0
 }
 
+// Plantable reports whether any of the runners takes a canary.
+func Plantable(runners []string) bool {
+	return slices.ContainsFunc(runners, func(name string) bool {
+		r := facts().runner(name)
+		return r != nil && r.Language != ""
+	})
+}
+
 // A garden is a workspace with what has been planted so far.
 type garden struct {
 	ws      fs.FS

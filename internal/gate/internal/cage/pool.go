@@ -113,6 +113,23 @@ func (p *Pool) understudy(s Spec) *Cage {
 	return nil
 }
 
+// Expect starts a supervisor ahead of a cage that is sure to be opened.
+func (p *Pool) Expect() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.restock()
+}
+
+// Backend returns that of the last cage, or before the first the one to be tried.
+func (p *Pool) Backend() Backend {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.ways) == 0 {
+		return ""
+	}
+	return p.ways[0].Backend()
+}
+
 func (p *Pool) open(ctx context.Context, s Spec, way supervisor.Way) (*Cage, error) {
 	if child := p.take(way); child != nil {
 		if c, err := build(ctx, s, child); !errors.Is(err, errEndedEarly) {
