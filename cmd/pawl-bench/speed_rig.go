@@ -50,8 +50,20 @@ func (s *speed) inRig(ctx context.Context, next section) (err error) {
 	if r.meter, err = linkSelf(r.root, meterName); err != nil {
 		return err
 	}
-	r.model.Script("reviewer", script.Context{kit.Approve()})
+	r.model.Script("reviewer", script.Context{{Then: readsAll}})
 	return next.measure(r)
+}
+
+// readsAll is a reviewer that approves once it has been shown every changed file.
+func readsAll(r script.Request) script.Move {
+	told := r.Said[len(r.Said)-1]
+	if len(r.Results) > 0 {
+		told = r.Results[len(r.Results)-1]
+	}
+	if strings.Contains(told, "You have not yet seen") {
+		return kit.Call("diff", "{}")
+	}
+	return kit.Approve().Then(r)
 }
 
 func (r *rig) brief() string { return filepath.Join(r.root, "brief.toml") }

@@ -88,7 +88,7 @@ func (r *rig) deliver(moves ...script.Move) (sample, error) {
 		return sample{}, err
 	}
 	r.model.play("implementer", append(slices.Clip(moves), kit.HandOff())...)
-	return r.once(timing{"run", passed, slices.Concat([]string{"run", "--json", "--brief", r.brief(), "--max-steps", strconv.Itoa(len(moves) + 10), kit.Task}, roles)})
+	return r.once(timing{"run", passed, slices.Concat([]string{"run", "--json", "--brief", r.brief(), "--max-steps", strconv.Itoa(len(moves) + 1000), kit.Task}, roles)})
 }
 
 // deliveries times a delivery, its undoing, and the verification of a like change.

@@ -16,6 +16,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/policy"
+	"pawl/internal/tomlfile"
 	"pawl/internal/tree"
 )
 
@@ -159,7 +160,12 @@ func (f *orderFlags) task(ctx context.Context, a *app, args []string) (string, e
 		defer file.Close()
 		source = file
 	}
-	return readAll(ctx, source, engine.MaxTask)
+	saved, err := readAll(ctx, source, engine.MaxTask)
+	if err != nil || len(saved) > engine.MaxTask { // The engine says that it is too long.
+		return saved, err
+	}
+	task, err := tomlfile.Text(source.Name(), []byte(saved))
+	return string(task), err
 }
 
 // readAll reads up to one byte past limit, unless ctx ends first.

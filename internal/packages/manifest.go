@@ -126,7 +126,7 @@ func (p *pack) requests(m manifest, a gate.Authority, problems *tomlfile.Problem
 			if plane := event.Topic(value).Plane(); err == nil && kind == policy.Subscribe && (plane == event.Obs || plane == event.Facts) {
 				err = fmt.Errorf("%s/ never triggers work; subscribe to in/ or signal/", plane)
 			}
-			if err != nil {
+			if err = cmp.Or(err, tomlfile.Unpadded(value)); err != nil {
 				problems.Addf(list.Index(i), "%v", err)
 			}
 			p.needs = append(p.needs, g)

@@ -15,6 +15,7 @@ import (
 // counts them as seen.
 func (k *Kit) Diffs(changes []tree.Change, room int) (string, error) {
 	var diffs strings.Builder
+	spare := 4 // of those too long, so that paging through a change costs no more than its size
 	for _, c := range changes {
 		diff, err := k.diffOf(c)
 		if err != nil {
@@ -23,7 +24,7 @@ func (k *Kit) Diffs(changes []tree.Change, room int) (string, error) {
 		if diffs.Len()+len(diff) <= room {
 			diffs.WriteString(diff)
 			k.shown[c.Path] = true
-		} else if diffs.Len() > room*7/8 {
+		} else if spare--; spare == 0 {
 			break
 		}
 	}
