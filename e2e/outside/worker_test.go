@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"pawl/internal/delivery"
+	"pawl/internal/model/script"
 	kit "pawl/internal/testkit"
 )
 
@@ -104,6 +105,17 @@ func TestAnAgentHasItsLoginAndCommandsHaveTheWorkspace(t *testing.T) {
 		w.Holds(w.Text(settings), "as the user left it")
 		w.Leaks(dummyLogin, renewed, dummyKey)
 	})
+}
+
+func TestAnAgentsSettingsAreHiddenIfTheyHoldAKey(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Put(w.Home+"/keyed.json", `{"apiKey": "decoy5be07a1c93"}`)
+	w.Put(w.Home+"/plain.json", `{"theme": "dark"}`)
+	w.Configure("[outside.other]\ncommand = ['other']\nsettings = ['~/keyed.json', '~/plain.json']\n")
+	request, _ := try(w, script.Bash("rev ~/keyed.json ~/plain.json"))
+	w.Holds(request.Results[0], reversed("dark"))
+	w.Lacks(request.Results[0], reversed("decoy"))
 }
 
 func TestLimitsHoldAnAgent(t *testing.T) {

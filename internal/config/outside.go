@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pawl/internal/policy"
+	"pawl/internal/secret"
 	"pawl/internal/tomlfile"
 )
 
@@ -153,7 +154,12 @@ func (l *layer) outside(tables map[string]outsideTable) {
 				l.Addf(at.Field("keys").Index(i), "must be the name of the variable that holds the key, not the key itself")
 			}
 		}
-		l.inHome(at.Field("settings"), t.Settings)
+		for _, path := range l.inHome(at.Field("settings"), t.Settings) {
+			// Builds may need such a file, so it is hidden only for a key's sake, or if that cannot be told.
+			if content, err := tomlfile.ReadOptional(path); err != nil || t.KeyField != "" || secret.Holds(content) {
+				l.settings.Masks = append(l.settings.Masks, path)
+			}
+		}
 		l.settings.Masks = append(l.settings.Masks, l.inHome(at.Field("login"), t.Login)...)
 	}
 	l.settings.outside = tables
