@@ -45,6 +45,7 @@ type Run struct {
 	told     int // lines of the ledger
 	// suspended says why the run is to be left without an end, for another process.
 	suspended func() error
+	fresh     bool // its baseline was taken just now, with no planner or person to wait for
 	nested    bool // it works for another run, in that one's place on the machine
 
 	grants    policy.Grants // the user's, and those approved since

@@ -59,6 +59,7 @@ func (r *Run) capture(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	r.fresh = r.Brief != nil && !r.Requested.Confirm
 	return r.record(r.thread)
 }
 
@@ -132,8 +133,10 @@ func (r *Run) survey(ctx context.Context) error {
 			commands = append(commands, c.Run)
 		}
 	}
-	if _, err := r.workspace.Source(ctx, r.thread); err != nil {
-		return err
+	if !r.fresh {
+		if _, err := r.workspace.Source(ctx, r.thread); err != nil {
+			return err
+		}
 	}
 	seen, err := r.checker.Survey(ctx, r.Frozen.Setup, commands)
 	if err != nil {

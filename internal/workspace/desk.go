@@ -18,6 +18,7 @@ type Desk struct {
 	w      *Workspace
 	thread *journal.Thread
 	view   bool
+	walked bool // every path has been compared since the last effect
 	busy   bool // caged processes were alive at the last look
 }
 
@@ -102,6 +103,7 @@ func (d *Desk) Do(_ context.Context, effect func() error) (Report, error) {
 	if err != nil {
 		return before, err
 	}
+	d.walked = false
 	failure := effect()
 	after, err := d.look(Run)
 	if err != nil {
@@ -139,8 +141,9 @@ func (d *Desk) look(by Author) (Report, error) {
 // Settle ends every caged process, and then compares every path, so that the
 // history is all that the role has done.
 func (d *Desk) Settle(ctx context.Context) (Report, error) {
-	return d.Do(ctx, func() (err error) {
-		if d.StopAll(); d.view {
+	walked := d.walked
+	report, err := d.Do(ctx, func() (err error) {
+		if d.StopAll(); d.view || walked {
 			return nil
 		}
 		d.w.mu.Lock()
@@ -149,6 +152,8 @@ func (d *Desk) Settle(ctx context.Context) (Report, error) {
 		d.w.owe(seen)
 		return errors.Join(err, d.w.store.fetch())
 	})
+	d.walked = err == nil
+	return report, err
 }
 
 // Close settles the desk and ends its shift.
