@@ -28,7 +28,7 @@ func connect(path, pragmas string) (database, error) {
 		return database{}, err
 	}
 	file.Close()
-	conn, err := sqlite3.OpenFlags(path, sqlite3.OPEN_READWRITE)
+	conn, err := sqlite3.OpenFlags(uri(path), sqlite3.OPEN_READWRITE|sqlite3.OPEN_URI)
 	if err != nil {
 		return database{}, err
 	}

@@ -55,6 +55,7 @@ func TestLostSpareIsReplaced(t *testing.T) {
 	each(t, every, func(w *world) {
 		w.open()
 		w.close()
+		w.pool.Expect()
 		child := <-w.pool.spare.child
 		child.Kill()
 		w.pool.spare.child <- child
