@@ -195,7 +195,7 @@ func TestWithoutAWorkingBrowserACheckIsBlocked(t *testing.T) {
 	for want, script := range map[string]string{"not found on PATH": "", "no libnss3": "#!/bin/sh\necho no libnss3 >&2; exit 127"} {
 		bench := testkit.NewBench(t, nil, func(a *gate.Authority) {
 			bin := filepath.Join(a.Places.Home, "bin")
-			journaltest.Check(t, errors.Join(os.Mkdir(bin, 0o755), os.Symlink(journaltest.Must(exec.LookPath("bash")), filepath.Join(bin, "bash"))))
+			journaltest.Check(t, errors.Join(os.Mkdir(bin, 0o755), os.Symlink(journaltest.Must(filepath.EvalSymlinks(journaltest.Must(exec.LookPath("bash")))), filepath.Join(bin, "bash"))))
 			if script != "" {
 				journaltest.Check(t, os.WriteFile(filepath.Join(bin, "chromium"), []byte(script), 0o755))
 			}
