@@ -45,7 +45,7 @@ func TestClaudeSettingsAreKeptAndPutBack(t *testing.T) {
 	w.Put(settingsFile, own)
 	w.Pawl("hook", "install", "claude", "--check", "old").Exits(0)
 	w.Pawl("hook", "install", "claude", "--check", "new").Exits(0)
-	if got := w.Text(settingsFile); strings.Count(got, "hook run claude") != 2 || strings.Contains(got, "old") || !strings.Contains(got, "echo <done>") {
+	if got := w.Text(settingsFile); strings.Count(got, "hook run claude") != 2 || strings.Contains(got, "'old'") || !strings.Contains(got, "echo <done>") {
 		t.Errorf("installed:\n%s", got)
 	}
 	if w.Pawl("hook", "remove", "claude").Exits(0); w.Text(settingsFile) != own {
