@@ -57,15 +57,23 @@ func (c Connection) Address() string {
 }
 
 // Unsettled reports whether the last effect among the events that q selects may
-// have gone on after its last record.
+// have gone on after its last record. That a restoration has ended says nothing
+// of caged processes.
 func Unsettled(j *journal.Journal, q journal.Query) (bool, error) {
 	q.Topics, q.Newest = []event.Filter{event.Filter(Intent{}.Topic()), event.Filter(Outcome{}.Topic())}, true
+	var outcome *Outcome
 	for e, err := range j.Events(q) {
-		if err != nil || e.Topic == (Intent{}).Topic() {
-			return true, err
+		if err != nil {
+			return false, err
 		}
-		outcome, err := event.Decode[Outcome](e)
-		return outcome.Lingering, err
+		if e.Topic == (Outcome{}).Topic() {
+			decoded, err := event.Decode[Outcome](e)
+			if outcome = &decoded; err != nil || outcome.Lingering {
+				return true, err
+			}
+		} else if intent, err := event.Decode[Intent](e); err != nil || outcome == nil || intent.Effect != Restore {
+			return outcome == nil, err
+		}
 	}
 	return false, nil
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/tree"
@@ -84,7 +83,7 @@ func (w *Workspace) catchUp(thread *journal.Thread) (err error) {
 	w.store.want(thread, slices.Collect(maps.Keys(w.now))...)
 	last, by := w.shifts[len(w.shifts)-1], User.made
 	death := lastPulse(w.gate, last.At)
-	if unsettled, err := w.unsettled(last.sender); err != nil {
+	if unsettled, err := gate.Unsettled(w.journal, journal.Query{Run: w.gate.Run, Sender: last.sender}); err != nil {
 		return err
 	} else if unsettled {
 		// Nothing caged outlives pawl, so what was written later is the user's.
@@ -108,26 +107,4 @@ func (w *Workspace) catchUp(thread *journal.Thread) (err error) {
 		return err
 	}
 	return w.store.flush()
-}
-
-// unsettled reports whether a role's last effect may have gone on after its
-// last record. That a restoration has ended says nothing of caged processes.
-func (w *Workspace) unsettled(role event.Sender) (bool, error) {
-	q := journal.Query{Run: w.gate.Run, Sender: role, Newest: true}
-	q.Topics = []event.Filter{event.Filter(gate.Intent{}.Topic()), event.Filter(gate.Outcome{}.Topic())}
-	var outcome *gate.Outcome
-	for e, err := range w.journal.Events(q) {
-		if err != nil {
-			return false, err
-		}
-		if e.Topic == (gate.Outcome{}).Topic() {
-			decoded, err := event.Decode[gate.Outcome](e)
-			if outcome = &decoded; err != nil || outcome.Lingering {
-				return true, err
-			}
-		} else if intent, err := event.Decode[gate.Intent](e); err != nil || outcome == nil || intent.Effect != gate.Restore {
-			return outcome == nil, err
-		}
-	}
-	return false, nil
 }

@@ -9,10 +9,10 @@ import (
 
 // Wrote reports whether the run may have changed something in the user's folder.
 func (h *History) Wrote() bool {
-	if h.Baseline.Isolated {
+	if len(h.applied) > 0 || h.Baseline.Isolated || h.Baseline.Against {
 		return len(h.applied) > 0
 	}
-	return !h.Baseline.Against && (h.Interrupted() || len(h.undos) > 0 || slices.ContainsFunc(h.net(), func(c Change) bool { return c.Standing != Regenerable })) || len(h.applied) > 0
+	return h.Interrupted() || len(h.undos) > 0 || slices.ContainsFunc(h.net(), func(c Change) bool { return c.Standing != Regenerable })
 }
 
 // PlanUndo works out how to revert the run in the user's folder dir, or the last
