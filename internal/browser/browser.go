@@ -121,8 +121,8 @@ func (p *page) finish(denied []string) Report {
 	if p.report.Denied = denied; len(denied) > 0 {
 		p.logf("the cage refused %s; only the user can open a host, with --allow net=HOST", strings.Join(denied, ", "))
 	}
-	if p.unlisted > 0 {
-		p.logf("%d more messages are left out", p.unlisted)
+	if p.messages > maxListed {
+		p.logf("%d more messages are left out", p.messages-maxListed)
 	}
 	if p.report.Failure == "" {
 		p.logf("PASS")

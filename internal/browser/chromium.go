@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"pawl/internal/event"
@@ -50,7 +51,7 @@ func launch(ctx context.Context, cage *gate.Cage) (*chromium, error) {
 	_, temp := cage.Temp()
 	profile := path.Join(temp, string(c.profile))
 	job, socket, err := cage.Converse(gate.Command{
-		Argv:   append(gate.Bash(launcher), append([]string{"chromium", "--user-data-dir=" + profile, noLookups}, strings.Fields(flags)...)...),
+		Argv:   slices.Concat(gate.Bash(launcher), []string{"chromium", "--user-data-dir=" + profile, noLookups}, strings.Fields(flags)),
 		Env:    []string{"XDG_CONFIG_HOME=" + profile, "XDG_CACHE_HOME=" + profile, "XDG_DATA_HOME=" + profile},
 		Stdout: c.output,
 	})

@@ -72,9 +72,11 @@ func (p *page) hear(m message) {
 			p.list(&p.report.Console, "console", e.Entry.Text)
 		}
 	case "Network.requestWillBeSent":
-		// Chromium asks for the icon by itself.
 		p.stirred = time.Now()
-		p.requests[e.RequestID] = request{p.line(e.Request.Method + " " + e.Request.URL), p.stirred, strings.HasSuffix(e.Request.URL, "/favicon.ico")}
+		p.requests[e.RequestID] = request{
+			name: p.line(e.Request.Method + " " + e.Request.URL), began: p.stirred,
+			blamed: strings.HasSuffix(e.Request.URL, "/favicon.ico"), // Chromium asks for it by itself.
+		}
 	case "Network.responseReceived":
 		if e.Response.Status >= 400 {
 			p.blame(e.RequestID, fmt.Sprint("status ", e.Response.Status))
@@ -98,12 +100,12 @@ func (p *page) blame(id, why string) {
 
 // list logs a message of the page's, and adds it to a list unless that is nil.
 func (p *page) list(to *[]string, source, what string) {
-	if p.listed++; p.listed > maxListed {
-		p.unlisted++
+	if p.messages++; p.messages > maxListed {
 		return
 	}
 	what = p.line(what)
-	if fmt.Fprintf(&p.log, "   %s: %s\n", source, what); to != nil {
+	fmt.Fprintf(&p.log, "   %s: %s\n", source, what)
+	if to != nil {
 		*to = append(*to, what)
 	}
 }

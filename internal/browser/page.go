@@ -28,8 +28,7 @@ type page struct {
 
 	report   Report
 	log      strings.Builder
-	listed   int    // messages of the page's in the log
-	unlisted int    // those past the limit
+	messages int    // of the page's; the log has the first maxListed
 	thrown   string // the first uncaught exception
 	requests map[string]request
 	stirred  time.Time // when a request last began or ended

@@ -41,17 +41,7 @@ func newWire(socket io.ReadWriteCloser) *wire {
 		defer close(w.incoming)
 		scanner := bufio.NewScanner(socket)
 		scanner.Buffer(nil, maxMessage)
-		searched := 0
-		scanner.Split(func(data []byte, _ bool) (int, []byte, error) {
-			i := bytes.IndexByte(data[searched:], 0)
-			if i < 0 {
-				searched = len(data)
-				return 0, nil, nil
-			}
-			end := searched + i
-			searched = 0
-			return end + 1, data[:end], nil
-		})
+		scanner.Split(splitAtNUL())
 		for scanner.Scan() {
 			var m message
 			if json.Unmarshal(scanner.Bytes(), &m) == nil {
@@ -60,6 +50,21 @@ func newWire(socket io.ReadWriteCloser) *wire {
 		}
 	}()
 	return w
+}
+
+// splitAtNUL searches each byte once, since a screenshot comes in many reads.
+func splitAtNUL() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, _ bool) (int, []byte, error) {
+		i := bytes.IndexByte(data[searched:], 0)
+		if i < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		end := searched + i
+		searched = 0
+		return end + 1, data[:end], nil
+	}
 }
 
 func (w *wire) hangUp() {

@@ -47,7 +47,7 @@ func (e *Engine) SurveyServers(workspace string) (broken []error, err error) {
 func (s *stage) servers() *mcpclient.Client {
 	g := s.workspace.Gate()
 	return &mcpclient.Client{
-		Gate: g, Journal: s.Journal(), Cage: s.desk.Cage, Secret: s.secretFiles(), Writes: s.role.Writes(),
+		Gate: g, Cage: s.desk.Cage, Secret: s.secretFiles(), Writes: s.role.Writes(),
 		Approver: mcpclient.Approver{Journal: s.Journal(), Ledger: s.engine.grants, Secrets: g.Secrets, Workspace: s.Workspace, Dir: g.Workspace},
 		Tell:     func(line string) { s.tell(notice("mcp", "%s", line)) },
 	}

@@ -65,9 +65,10 @@ func settings(s config.Server) string {
 			pairs = append(pairs, name+"="+value.Str)
 		}
 	}
-	if slices.Sort(pairs); len(pairs) == 0 {
+	if len(pairs) == 0 {
 		return ""
 	}
+	slices.Sort(pairs)
 	return ", with " + strings.Join(pairs, " ")
 }
 

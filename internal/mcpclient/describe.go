@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"pawl/internal/model"
 	"pawl/internal/secret"
 	"pawl/internal/text"
-	"pawl/internal/tool"
 	"pawl/internal/tree"
 )
 
@@ -23,7 +21,6 @@ const (
 	maxName        = 50
 	maxDescription = 2000
 	maxSchema      = 20_000
-	maxImage       = 3 << 20
 )
 
 // legal spells a name in the letters that every provider takes.
@@ -70,7 +67,8 @@ func describe(server string, listed *mcp.Tool, secrets *secret.Redactor) (model.
 	}
 	// The server still checks what these said.
 	schema.Schema, schema.AnyOf, schema.OneOf, schema.AllOf, schema.Not, schema.Enum = "", nil, nil, nil, nil, nil
-	if schema.Type, schema.Types = "object", nil; schema.Properties == nil {
+	schema.Type, schema.Types = "object", nil
+	if schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
 	encoded, err = json.Marshal(&schema)
@@ -97,37 +95,4 @@ func mend(s *jsonschema.Schema) bool {
 		return !slices.Contains([]string{"", "object", "array", "string", "number", "integer", "boolean", "null"}, name)
 	}
 	return !slices.ContainsFunc(types, unknown) && !slices.ContainsFunc(inner, func(s *jsonschema.Schema) bool { return !mend(s) })
-}
-
-// render turns a server's reply into a result, with at most one image.
-func render(reply *mcp.CallToolResult, call model.Call) tool.Result {
-	result := tool.Result{Failed: reply.IsError}
-	var parts []string
-	for _, content := range reply.Content {
-		part := "[content that pawl cannot show]"
-		switch c := content.(type) {
-		case *mcp.TextContent:
-			part = c.Text
-		case *mcp.ResourceLink:
-			part = fmt.Sprintf("[resource %s: %s]", c.Name, c.URI)
-		case *mcp.EmbeddedResource:
-			if c.Resource != nil {
-				part = fmt.Sprintf("[resource %s]\n%s", c.Resource.URI, c.Resource.Text)
-			}
-		case *mcp.ImageContent:
-			kind := http.DetectContentType(c.Data)
-			if result.Image == nil && len(c.Data) <= maxImage && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-				part, result.Image = "[an image]", &model.Image{MediaType: kind, Data: c.Data}
-			}
-		}
-		parts = append(parts, part)
-	}
-	if len(parts) == 0 && reply.StructuredContent != nil {
-		encoded, _ := json.Marshal(reply.StructuredContent) // It came as JSON.
-		parts = append(parts, string(encoded))
-	}
-	if result.Text = text.Plain(strings.Join(parts, "\n")); !result.Failed {
-		result.Marks = []string{call.Name + " " + tree.Sum([]byte(call.Args)).Short()}
-	}
-	return result
 }

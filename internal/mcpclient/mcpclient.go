@@ -16,7 +16,6 @@ import (
 	"pawl/internal/config"
 	"pawl/internal/gate"
 	"pawl/internal/grant"
-	"pawl/internal/journal"
 	"pawl/internal/tool"
 )
 
@@ -27,7 +26,6 @@ const maxTools = 100
 type Client struct {
 	Gate     *gate.Gate
 	Approver Approver
-	Journal  *journal.Journal
 	// Cage is the role's, which records each call as one of its effects.
 	Cage *gate.Cage
 	// Secret lists the workspace's files that no server may read.
@@ -59,7 +57,8 @@ func (c *Client) Open(ctx context.Context, servers []config.Server) (tools []too
 	for i, s := range c.sessions {
 		starting.Go(func() { faults[i] = s.open(ctx) })
 	}
-	if starting.Wait(); ctx.Err() != nil {
+	starting.Wait()
+	if ctx.Err() != nil {
 		return nil, nil, ctx.Err()
 	}
 	for i, s := range c.sessions {
@@ -108,7 +107,8 @@ func (s *session) offer(tools []tool.Tool) []tool.Tool {
 // Close ends every server, with all that it has started.
 func (c *Client) Close() (err error) {
 	for _, s := range c.sessions {
-		if s.stop(); s.thread != nil {
+		s.stop()
+		if s.thread != nil {
 			err = errors.Join(err, s.thread.Record())
 		}
 	}

@@ -20,11 +20,14 @@ const maxScript = 32 << 20
 func (a Approver) pin(s config.Server) tree.Hash {
 	pinned := slices.Clone(s.Written)
 	for _, path := range a.named(s) {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && gate.Within(path, a.Dir) {
-			if pinned = fmt.Append(pinned, info.Name(), info.Size()); info.Size() <= maxScript {
-				content, _ := os.ReadFile(path) // Then the server cannot read it either.
-				pinned = fmt.Append(pinned, tree.Sum(content))
-			}
+		info, err := os.Stat(path)
+		if err != nil || !info.Mode().IsRegular() || !gate.Within(path, a.Dir) {
+			continue
+		}
+		pinned = fmt.Append(pinned, info.Name(), info.Size())
+		if info.Size() <= maxScript {
+			content, _ := os.ReadFile(path) // Then the server cannot read it either.
+			pinned = fmt.Append(pinned, tree.Sum(content))
 		}
 	}
 	return tree.Sum(pinned)

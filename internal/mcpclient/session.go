@@ -3,28 +3,20 @@ package mcpclient
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 
 	"pawl/internal/config"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/grant"
 	"pawl/internal/journal"
-	"pawl/internal/model"
 	"pawl/internal/policy"
 	"pawl/internal/text"
-	"pawl/internal/tool"
 )
 
 const (
@@ -52,7 +44,8 @@ type session struct {
 func (s *session) open(ctx context.Context) error {
 	grants := slices.DeleteFunc(s.account.In(grant.Approved), func(g policy.Grant) bool { return g.Kind == policy.Write && !s.Writes })
 	life, unguard := s.Approver.Ledger.Guard(ctx, s.account)
-	s.life, s.undo, s.thread = life, []func(){unguard}, s.Journal.Thread(s.Gate.Run, event.Sender(s.account.Holder))
+	s.life, s.undo = life, []func(){unguard}
+	s.thread = s.Approver.Journal.Thread(s.Gate.Run, event.Sender(s.account.Holder))
 	cage, err := s.Gate.Annex(life, s.thread, gate.Annex{Grants: grants, Secret: s.Secret})
 	if err != nil {
 		return err
@@ -77,34 +70,6 @@ func within(ctx context.Context, do func() error, cutOff func()) error {
 		return cmp.Or(context.Cause(ctx), err)
 	}
 	return nil
-}
-
-func (s *session) transport(cage *gate.Cage) (mcp.Transport, error) {
-	if s.server.URL != nil {
-		client := cage.Client()
-		s.undo = append(s.undo, client.CloseIdleConnections)
-		return &mcp.StreamableClientTransport{
-			Endpoint: s.server.URL.String(), HTTPClient: &http.Client{Transport: addressed{s.server, client.Transport}},
-			DisableStandaloneSSE: true, // A role's tools never change.
-		}, nil
-	}
-	s.stderr = gate.NewOutput(maxStderr)
-	// Many a program loads code from where it starts, and the approval of a user's
-	// server holds in every workspace.
-	argv := gate.Duplex(s.server.Argv...)
-	if s.server.Project {
-		argv = gate.In(s.Gate.Workspace, argv...)
-	}
-	job, socket, err := cage.Converse(gate.Command{Argv: argv, Env: s.server.Env, Stdout: s.stderr})
-	if err != nil {
-		return nil, err
-	}
-	go func() { // What it has left behind may hold the socket open.
-		<-job.Done()
-		cage.StopAll()
-	}()
-	s.job, s.undo = job, append(s.undo, func() { socket.Close() })
-	return &mcp.IOTransport{Reader: newMessages(socket), Writer: socket}, nil
 }
 
 func (s *session) greet(ctx context.Context, transport mcp.Transport) (err error) {
@@ -146,7 +111,8 @@ func (s *session) stop() {
 // abandon stops the server, and says in one line what went wrong with it.
 func (s *session) abandon(fault error) string {
 	why := fault.Error()
-	if s.stop(); s.job != nil {
+	s.stop()
+	if s.job != nil {
 		if denied := s.job.Exit().Denied; len(denied) > 0 {
 			why += fmt.Sprintf(`; it was refused %s, which "allow": ["net=%[1]s"] in its entry would open`, denied[0])
 		}
@@ -157,77 +123,4 @@ func (s *session) abandon(fault error) string {
 		why = strings.ReplaceAll(why, s.server.URL.String(), s.server.URL.Host)
 	}
 	return text.Line(s.Gate.Secrets.String(why), 2*maxStderr)
-}
-
-// caller returns what runs the calls of one tool.
-func (s *session) caller(name string) func(context.Context, model.Call) (tool.Result, error) {
-	return func(ctx context.Context, call model.Call) (result tool.Result, _ error) {
-		if !gjson.Valid(call.Args) || !gjson.Parse(call.Args).IsObject() {
-			return tool.Refusef("The arguments must be one JSON object. Call %s again.", call.Name), nil
-		}
-		if s.peer == nil {
-			return tool.Refusef("The server %s has been stopped. Go on without its tools.", s.server.Name), nil
-		}
-		err := s.Cage.Perform(call.Name, func() (fault error) {
-			result, fault = s.call(name, call)
-			return fault
-		})
-		return result, cmp.Or(err, ctx.Err())
-	}
-}
-
-// call returns a result for the model even where the server has failed.
-func (s *session) call(name string, call model.Call) (tool.Result, error) {
-	limit := cmp.Or(s.server.Timeout, s.Gate.Limits.CommandTimeout)
-	ctx, cancel := context.WithTimeoutCause(s.life, limit, fmt.Errorf("it was silent for %v", limit))
-	defer cancel()
-	var reply *mcp.CallToolResult
-	err := within(ctx, func() (err error) {
-		reply, err = s.peer.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: json.RawMessage(call.Args)})
-		return err
-	}, func() {
-		if s.job != nil {
-			s.job.Stop("it did not answer")
-		}
-	})
-	switch {
-	case err == nil:
-		return render(reply, call), nil
-	case refused(err):
-		return tool.Refusef("%s refused the call: %s", s.server.Name, text.Line(err.Error(), tool.MaxResult)), nil
-	}
-	why := s.abandon(err)
-	s.Tell(fmt.Sprintf("without %s from now on: %s", s.server.Name, why))
-	return tool.Refusef("The server %s failed, and the call's outcome is unknown: %s. Go on without its tools.", s.server.Name, why), errors.New(why)
-}
-
-// refused reports whether err is a server's own answer. The library gives its
-// failures of transport that form too, with codes from a range of its own.
-func refused(err error) bool {
-	answer, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && (answer.Code > -32003 || answer.Code < -32005)
-}
-
-// addressed adds a server's headers to each request, and lets none go elsewhere.
-type addressed struct {
-	server config.Server
-	next   http.RoundTripper
-}
-
-func (a addressed) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.URL.Host != a.server.URL.Host || r.URL.Scheme != a.server.URL.Scheme {
-		return nil, errors.New("it redirects to another server; name that one in its entry")
-	}
-	r = r.Clone(r.Context())
-	for name, value := range a.server.Headers {
-		r.Header.Set(name, value)
-	}
-	response, err := a.next.RoundTrip(r)
-	if err == nil && !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
-		response.Body = struct {
-			io.Reader
-			io.Closer
-		}{io.LimitReader(response.Body, maxMessage), response.Body}
-	}
-	return response, err
 }

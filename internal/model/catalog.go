@@ -41,6 +41,17 @@ type Facts struct {
 	TextOnly  bool   `json:"text_only,omitempty"` // it takes no images
 }
 
+// over returns f, with known's word on whatever f leaves open.
+func (f Facts) over(known Facts) Facts {
+	return Facts{
+		Window:    cmp.Or(f.Window, known.Window),
+		MaxOutput: cmp.Or(f.MaxOutput, known.MaxOutput),
+		Effort:    cmp.Or(f.Effort, known.Effort),
+		Price:     cmp.Or(f.Price, known.Price),
+		TextOnly:  f.TextOnly || known.TextOnly,
+	}
+}
+
 // A Catalog lays the user's settings over the embedded providers and models.
 // It never touches the network.
 type Catalog struct {
@@ -163,10 +174,10 @@ func (c Catalog) endpoint(p provider, id string) (Endpoint, error) {
 		return Endpoint{}, &event.BlockedError{Missing: keyEnv + " holds a line break or another character that no key has", Remedy: "set it to the key alone"}
 	}
 	name := p.Name + "/" + id
-	known, user := embedded().Models[name], c.Models[name]
+	known := embedded().Models[name]
 	return Endpoint{
 		Name: name, Wire: p.Wire, BaseURL: base,
-		Facts:    Facts{cmp.Or(user.Window, known.Window), cmp.Or(user.MaxOutput, known.MaxOutput), user.Effort, cmp.Or(user.Price, known.Price), user.TextOnly || known.TextOnly},
+		Facts:    c.Models[name].over(known.Facts),
 		provider: p.Name, id: id, keyEnv: keyEnv, key: func() string { return key },
 		official: usual && p.URLEnv != "", adaptive: known.Adaptive, seen: new(observed),
 	}, nil

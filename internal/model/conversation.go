@@ -12,6 +12,7 @@ const (
 	defaultWindow = 128_000
 	defaultOutput = 32_000 // where a limit must be named and the model's own is not known
 	minOutput     = 1024   // the least that is worth a call
+	bytesPerToken = 3      // of text that no provider has counted yet
 	imageBytes    = 6400   // the text that costs as many tokens as an image
 )
 
@@ -60,7 +61,8 @@ func (c *Conversation) Heard(t Turn) {
 	var entries []gjson.Result
 	if t.Model == c.endpoint.Name {
 		entries = gjson.Parse(canonical(t.Raw)).Array()
-		if c.learnt = t.Learnt; t.Learnt.Window > 0 {
+		c.learnt = t.Learnt
+		if t.Learnt.Window > 0 {
 			c.endpoint.seen.window.CompareAndSwap(0, int64(t.Learnt.Window))
 		}
 	}
@@ -103,7 +105,8 @@ func (c *Conversation) Answer(r Result) {
 	}
 	c.waiting--
 	c.wire.answer(&c.history, r, c.waiting == 0)
-	if c.size += len(r.Text); r.Image != nil {
+	c.size += len(r.Text)
+	if r.Image != nil {
 		c.size += imageBytes
 	}
 }
@@ -112,7 +115,7 @@ func (c *Conversation) Answer(r Result) {
 // a token for every three bytes since. A server that counts too few cannot take
 // it below a token for every four bytes.
 func (c *Conversation) Tokens() int {
-	return max(c.reported+(c.size-c.counted)/3, c.size/4)
+	return max(c.reported+(c.size-c.counted)/bytesPerToken, c.size/4)
 }
 
 // Window is the size of the model's context in tokens: as learnt from an

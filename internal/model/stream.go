@@ -1,18 +1,16 @@
 package model
 
 import (
-	"bufio"
+	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/openai/openai-go/v3/packages/ssestream"
-	"github.com/tidwall/gjson"
 )
 
 const endOfChat = "[DONE]"
@@ -57,7 +55,7 @@ func (c *Conversation) assemble(res *http.Response, show func(string)) (Turn, er
 	d := &draft{stop: Unknown, show: show, earlier: c.calls}
 	raw, err := d.read(c.wire.reader(d), ssestream.NewDecoder(res))
 	t := Turn{Text: d.text.String(), Thinking: d.thinking.String(), Calls: d.calls, Stop: d.stop, Usage: d.usage, Raw: raw, Model: c.endpoint.Name, Learnt: c.learnt}
-	written := (t.size() + len(t.Thinking)) / 3
+	written := (t.size() + len(t.Thinking)) / bytesPerToken
 	if err != nil {
 		if d.events == 0 {
 			return Turn{}, err
@@ -67,7 +65,8 @@ func (c *Conversation) assemble(res *http.Response, show func(string)) (Turn, er
 	if t.Usage.Prompt() == 0 {
 		t.Usage = Usage{Input: c.Tokens(), Output: cmp.Or(t.Usage.Output, written), Estimated: true}
 	}
-	if t.Cost = c.endpoint.Facts.Price.of(t.Usage); d.billed != nil && c.endpoint.provider == "openrouter" {
+	t.Cost = c.endpoint.Facts.Price.of(t.Usage)
+	if d.billed != nil && c.endpoint.provider == "openrouter" {
 		t.Cost = *d.billed
 	}
 	if err != nil {
@@ -76,48 +75,32 @@ func (c *Conversation) assemble(res *http.Response, show func(string)) (Turn, er
 	return t, nil
 }
 
-// read fills d through r, and returns the reply's history entries.
-func (d *draft) read(r reader, events ssestream.Decoder) (json.RawMessage, error) {
-	closed, err := d.feed(r, events)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := r.finish(closed)
-	if err != nil {
-		return nil, err
-	}
-	raw := canonical([]byte(array(entries)))
-	if raw == "" {
-		return nil, errGarbled
-	}
-	return []byte(raw), nil
+// A watchedBody bounds a reply in size and in silence. Any byte is a sign of
+// life, and the time that the caller spends between reads is not silence.
+type watchedBody struct {
+	io.ReadCloser
+	alarm    *time.Timer
+	stall    time.Duration
+	read     int
+	document string // the start of a reply that is JSON or HTML, and so no stream
 }
 
-// feed hands events to r until one closes the stream, or the stream ends.
-func (d *draft) feed(r reader, events ssestream.Decoder) (closed bool, err error) {
-	for !closed && events.Next() {
-		data := valid(strings.TrimSpace(string(events.Event().Data)))
-		e := gjson.Parse(data)
-		switch {
-		case data == "":
-			continue
-		case data == endOfChat:
-			e = gjson.Result{Raw: endOfChat}
-		case !json.Valid([]byte(data)):
-			return false, errGarbled
-		case e.Get("type").Str == "error" || e.Get("error").Type != gjson.Null:
-			return false, streamFailure(e)
-		}
-		if closed, err = r.event(e); err != nil {
-			return false, err
-		}
-		d.events++
+func (b *watchedBody) Read(p []byte) (int, error) {
+	b.alarm.Reset(b.stall)
+	n, err := b.ReadCloser.Read(p)
+	b.alarm.Stop()
+	if start := bytes.TrimSpace(p[:n]); b.read == 0 && len(start) > 0 && bytes.ContainsAny(start[:1], "{[<") {
+		b.document = string(start)
 	}
-	switch err := events.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return false, errTooLarge
-	case err != nil:
-		return false, fmt.Errorf("%w: %w", errCutShort, err)
+	if b.read += n; b.read > maxReply {
+		return 0, errTooLarge
 	}
-	return closed, nil
+	return n, err
+}
+
+// drain reads what follows the closing event, so that the connection is used
+// again. A server that holds the stream open is not waited for.
+func (b *watchedBody) drain() {
+	b.alarm.Reset(50 * time.Millisecond)
+	_, _ = io.CopyN(io.Discard, b.ReadCloser, maxComplaint) // at worst the connection is lost
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,7 @@ printf 'GET %s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n\r\n' "$2" "$3" >&3
 read -rt 30 _ status _ <&3; echo "status ${status:-unknown}"
 timeout 1 cat <&3 >/dev/null; [[ $status = [1-4]??* ]]`
 
+	// firstLook bounds the probe that is made before a service starts.
 	firstLook = 5 * time.Second
 )
 
@@ -59,7 +61,7 @@ func (m *member) start(ctx context.Context, patience time.Duration) error {
 	if err != nil {
 		return err
 	}
-	if exit.Code == 0 && exit.Stopped == "" {
+	if !failed(exit) {
 		m.Failure = "seemed ready before it was started, so something else answers, or its ready command cannot fail"
 		return nil
 	}
@@ -80,7 +82,7 @@ func (m *member) start(ctx context.Context, patience time.Duration) error {
 		case <-probing.Done():
 		}
 	}(m.job)
-	exit, err = m.cage.Run(probing, gate.Command{Argv: append(append(gate.Bash(poll), note), m.probe()...), Stdout: m.output, Timeout: patience})
+	exit, err = m.cage.Run(probing, gate.Command{Argv: slices.Concat(gate.Bash(poll), []string{note}, m.probe()), Stdout: m.output, Timeout: patience})
 	pid, _ := m.cage.Read(note, 32) // The service may have removed it.
 	m.PID, _ = strconv.Atoi(strings.TrimSpace(string(pid)))
 	switch {

@@ -5,11 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
-
-	"pawl/internal/model/script"
 )
 
 // Leaks fails the test for each secret that is in a request to a model, a file of
@@ -49,18 +45,4 @@ func (w *World) Sleepers() (n int) {
 		}
 	}
 	return n
-}
-
-// Meanwhile returns move, and has do happen the first time that it is asked for.
-func Meanwhile(move script.Move, do func()) script.Move {
-	move.Before = sync.OnceFunc(do)
-	return move
-}
-
-// Together returns one move with the calls of several.
-func Together(moves ...script.Move) (all script.Move) {
-	for _, move := range moves {
-		all.Calls = slices.Concat(all.Calls, move.Calls)
-	}
-	return all
 }

@@ -63,7 +63,7 @@ type Around struct {
 
 // Wrap returns t with the hooks that name it.
 func (a *Around) Wrap(t tool.Tool) tool.Tool {
-	before, after, run := a.on(config.BeforeTool, t.Name), a.on(config.AfterTool, t.Name), t.Run
+	before, after, inner := a.on(config.BeforeTool, t.Name), a.on(config.AfterTool, t.Name), t.Run
 	if len(before)+len(after) == 0 {
 		return t
 	}
@@ -80,7 +80,7 @@ func (a *Around) Wrap(t tool.Tool) tool.Tool {
 				return tool.Refusef("[pawl: not run. A hook of the user's refused it, and %s]", objection), nil
 			}
 		}
-		result, err := run(ctx, call)
+		result, err := inner(ctx, call)
 		if err != nil || result.Done {
 			return result, err
 		}

@@ -14,7 +14,8 @@ import (
 	"pawl/internal/model"
 )
 
-// session runs an agent that speaks ACP, and gives it each of prompts.
+// session runs an agent that speaks ACP. It gives it prompt, and then whatever
+// comes on s.prompts.
 func (s *sitting) session(ctx context.Context, tools []model.Tool, prompt string) error {
 	cmd := s.command()
 	cmd.Argv, cmd.Stdout = gate.Duplex(cmd.Argv...), s.stderr

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"path"
 	"slices"
-	"time"
 
 	"github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
@@ -76,7 +75,8 @@ func (c *Conversation) send(ctx context.Context, method string, r request) (res 
 // pass gives a request its key and the body as it is stored, and bounds a complaint.
 func (r request) pass(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
 	maps.Copy(req.Header, r.header)
-	if req.Header.Set("Content-Type", "application/json"); r.bearer != "" {
+	req.Header.Set("Content-Type", "application/json")
+	if r.bearer != "" {
 		req.Header.Set("Authorization", r.bearer)
 	}
 	req.Body, _ = r.open()
@@ -88,34 +88,4 @@ func (r request) pass(req *http.Request, next func(*http.Request) (*http.Respons
 	defer res.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(res.Body, maxComplaint)) // the status says enough if this fails
 	return nil, &failure{status: res.StatusCode, header: res.Header, body: string(body)}
-}
-
-// A watchedBody bounds a reply in size and in silence. Any byte is a sign of
-// life, and the time that the caller spends between reads is not silence.
-type watchedBody struct {
-	io.ReadCloser
-	alarm    *time.Timer
-	stall    time.Duration
-	read     int
-	document string // the start of a reply that is JSON or HTML, and so no stream
-}
-
-func (b *watchedBody) Read(p []byte) (int, error) {
-	b.alarm.Reset(b.stall)
-	n, err := b.ReadCloser.Read(p)
-	b.alarm.Stop()
-	if start := bytes.TrimSpace(p[:n]); b.read == 0 && len(start) > 0 && bytes.ContainsAny(start[:1], "{[<") {
-		b.document = string(start)
-	}
-	if b.read += n; b.read > maxReply {
-		return 0, errTooLarge
-	}
-	return n, err
-}
-
-// drain reads what follows the closing event, so that the connection is used
-// again. A server that holds the stream open is not waited for.
-func (b *watchedBody) drain() {
-	b.alarm.Reset(50 * time.Millisecond)
-	_, _ = io.CopyN(io.Discard, b.ReadCloser, maxComplaint) // at worst the connection is lost
 }
