@@ -58,6 +58,7 @@ func TestQueries(t *testing.T) {
 		"123456":   {Since: "1h"},
 		"":         {Until: "2001-02-03"},
 		"3456":     {Since: third},
+		"654321":   {Since: "7d", Newest: true},
 		"12":       {Until: third},
 		"124":      {Topic: "+/agent/heard"},
 		"3":        {Sender: "pawl"},
@@ -96,7 +97,7 @@ func TestAScopeConfinesEveryQuery(t *testing.T) {
 func TestBadQueriesAreRefused(t *testing.T) {
 	j := past(t)
 	for _, q := range []history.Query{
-		{Topic: "in/#/a"}, {Role: "boss"}, {Since: "yesterday"}, {Until: "-1h"}, {Cursor: "x"}, {Limit: -1}, {Limit: 1001},
+		{Topic: "in/#/a"}, {Role: "boss"}, {Since: "yesterday"}, {Until: "-1h"}, {Until: "-1d"}, {Cursor: "x"}, {Limit: -1}, {Limit: 1001},
 		{Fields: []string{"colour"}}, {Fields: make([]string, 33)}, {Text: strings.Repeat("a ", 1000)},
 	} {
 		if _, err := history.Search(t.Context(), j, history.Everything(), q); !errors.As(err, new(*event.UsageError)) {

@@ -100,12 +100,11 @@ func Events(ctx context.Context, j *journal.Journal, scope Scope, q Query) iter.
 // A selection is a query that has been checked.
 type selection struct {
 	journal.Query
-	role         policy.Role
-	since, until time.Time
+	role policy.Role
 }
 
 func (s selection) selects(e event.Event) bool {
-	return (s.role == "" || s.role == policy.RoleOf(e.Sender)) && !e.At.Before(s.since) && (s.until.IsZero() || e.At.Before(s.until))
+	return s.role == "" || s.role == policy.RoleOf(e.Sender)
 }
 
 func (q Query) parse(now time.Time) (s selection, err error) {
@@ -137,10 +136,10 @@ func (q Query) parse(now time.Time) (s selection, err error) {
 			s.After, s.Before = 0, s.After
 		}
 	}
-	if s.since, err = parseTime(q.Since, now); err != nil {
+	if s.Since, err = parseTime(q.Since, now); err != nil {
 		return s, err
 	}
-	if s.until, err = parseTime(q.Until, now); err != nil {
+	if s.Until, err = parseTime(q.Until, now); err != nil {
 		return s, err
 	}
 	return s, checkFields(q.Fields)
@@ -153,12 +152,17 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
 		return now.Add(-age), nil
 	}
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			return now.AddDate(0, 0, -int(days)), nil
+		}
+	}
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
 			return at, nil
 		}
 	}
-	return time.Time{}, event.Usagef("%.70q is no time; write it like 2027-01-02T17:15:00Z or 2027-01-02, or as an age such as 2h", text)
+	return time.Time{}, event.Usagef("%.70q is no time; write it like 2027-01-02T17:15:00Z or 2027-01-02, or as an age such as 2h or 7d", text)
 }
 
 func checkFields(fields []string) error {

@@ -1,11 +1,9 @@
 package journal
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"iter"
-	"math"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -20,6 +18,8 @@ type Query struct {
 	Topics []event.Filter
 	After  event.ID
 	Before event.ID
+	// An event's time is Since or later, and before Until.
+	Since, Until time.Time
 	// Text is words that must all occur among the values of the payload.
 	Text   string
 	Newest bool // first
@@ -34,8 +34,12 @@ func (q Query) Reading(r event.Reader) Query {
 func (q Query) selects(row *sqlite3.Stmt) bool {
 	return (q.Sender == "" || string(q.Sender) == string(row.ColumnRawText(2))) &&
 		(q.Run == "" || string(q.Run) == string(row.ColumnRawText(5))) &&
-		(q.Topics == nil || event.Topic(row.ColumnRawText(1)).In(q.Topics))
+		(q.Topics == nil || event.Topic(row.ColumnRawText(1)).In(q.Topics)) &&
+		(q.Since.IsZero() || !timeOf(row).Before(q.Since)) &&
+		(q.Until.IsZero() || timeOf(row).Before(q.Until))
 }
+
+func timeOf(row *sqlite3.Stmt) time.Time { return time.UnixMicro(row.ColumnInt64(3)).UTC() }
 
 const selectEvents = "SELECT id, topic, sender, at, cause, run, payload FROM events "
 
@@ -43,7 +47,7 @@ const selectEvents = "SELECT id, topic, sender, at, cause, run, payload FROM eve
 func scan(row *sqlite3.Stmt) event.Event {
 	return event.Event{
 		ID: event.ID(row.ColumnInt64(0)), Topic: event.Topic(row.ColumnText(1)), Sender: event.Sender(row.ColumnText(2)),
-		At: time.UnixMicro(row.ColumnInt64(3)).UTC(), Cause: event.ID(row.ColumnInt64(4)),
+		At: timeOf(row), Cause: event.ID(row.ColumnInt64(4)),
 		Correlation: event.RunID(row.ColumnText(5)), Payload: row.ColumnBlob(6, nil),
 	}
 }
@@ -58,20 +62,26 @@ const (
 // has one of them.
 func (j *Journal) Events(q Query) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
+		stretches, err := j.stretches(q)
+		if err != nil {
+			yield(event.Event{}, err)
+			return
+		}
 		c := cursor{Query: q, size: 1}
-		c.Before = cmp.Or(c.Before, math.MaxInt64)
-		for more := true; more; c.size = min(c.size*8, pageRows) { // Many callers want only the first.
-			page, err := c.page(j)
-			for _, e := range page {
-				if !yield(e, nil) {
-					return
-				}
-			}
-			if more = errors.Is(err, errPageFull); err != nil && !more {
-				yield(event.Event{}, err)
+		for _, s := range stretches {
+			if c.After, c.Before = s.after, s.before; !c.drain(j, yield) {
+				return
 			}
 		}
 	}
+}
+
+// First returns the first event that q selects, or the zero event.
+func (j *Journal) First(q Query) (event.Event, error) {
+	for e, err := range j.Events(q) {
+		return e, err
+	}
+	return event.Event{}, nil
 }
 
 var errPageFull = errors.New("the page is full")
@@ -81,6 +91,26 @@ type cursor struct {
 	Query
 	size    int  // rows to look at for one page
 	indexed bool // the index of words has caught up
+}
+
+// drain yields all that c selects, and reports whether to go on.
+func (c *cursor) drain(j *Journal, yield func(event.Event, error) bool) bool {
+	for {
+		page, err := c.page(j)
+		for _, e := range page {
+			if !yield(e, nil) {
+				return false
+			}
+		}
+		switch {
+		case err == nil:
+			return true
+		case !errors.Is(err, errPageFull):
+			yield(event.Event{}, err)
+			return false
+		}
+		c.size = min(c.size*8, pageRows) // It starts small, since many callers want only the first.
+	}
 }
 
 func (c *cursor) page(j *Journal) (page []event.Event, err error) {

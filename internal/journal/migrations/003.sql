@@ -1,0 +1,7 @@
+-- A span is a stretch of IDs that is full, with two times between which all of its
+-- events lie.
+CREATE TABLE spans (
+    last     INTEGER PRIMARY KEY, -- ID
+    earliest INTEGER NOT NULL,    -- Unix microseconds
+    latest   INTEGER NOT NULL
+) STRICT;
