@@ -1,9 +1,7 @@
 package journal
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
+	"github.com/tidwall/gjson"
 
 	"pawl/internal/event"
 )
@@ -23,9 +22,13 @@ const (
 	wordsSchema = `
 		CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(payload, envelope, content = '', columnsize = 0);
 		CREATE TABLE IF NOT EXISTS mark (one INTEGER PRIMARY KEY, id INTEGER NOT NULL, at INTEGER NOT NULL) STRICT`
-	clearWords = "INSERT INTO words (words) VALUES ('delete-all'); DELETE FROM mark"
+	// startWords empties the index. With SQLite's own settings, a third of the time
+	// to build it would go into writing small segments and merging them.
+	startWords = `
+		INSERT INTO words (words) VALUES ('delete-all'); DELETE FROM mark;
+		INSERT INTO words (words, rank) VALUES ('hashsize', 8 << 20), ('automerge', 16), ('crisismerge', 32)`
 	// indexBytes is about how much is indexed in one transaction.
-	indexBytes = 4 << 20
+	indexBytes = 16 << 20
 )
 
 // words is the full-text index. It is brought up to date by those who search,
@@ -74,7 +77,7 @@ func (j *Journal) forgetWords() error {
 		return nil
 	}
 	return j.withWords(func(db database) error {
-		if err := db.transact(func() error { return db.conn.Exec(clearWords) }); err != nil {
+		if err := db.transact(func() error { return db.conn.Exec(startWords) }); err != nil {
 			return err
 		}
 		return db.conn.Exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
@@ -134,41 +137,32 @@ func (j *Journal) mark(db database) (id event.ID, err error) {
 			return nil
 		}, id, row.ColumnInt64(1))
 	})
-	if err != nil || valid || id == 0 {
+	if err != nil || valid {
 		return id, err
 	}
-	return 0, db.conn.Exec(clearWords)
+	return 0, db.conn.Exec(startWords)
 }
 
-// values returns the strings and numbers of a payload, without its keys.
+// values returns the strings and numbers of a payload, without its keys, one a
+// line. It builds no document, which would take longer than indexing the words.
 func values(payload []byte) string {
 	var text strings.Builder
-	var walk func(any)
-	walk = func(value any) {
-		switch value := value.(type) {
-		case map[string]any:
-			for _, inner := range value {
-				walk(inner)
-			}
-		case []any:
-			for _, inner := range value {
-				walk(inner)
-			}
-		case json.Number:
-			walk(string(value))
-		case string:
-			if !isEncoded(value) {
-				text.WriteString(value)
-				text.WriteByte('\n')
-			}
+	text.Grow(len(payload))
+	for rest := string(payload); ; {
+		start := strings.IndexAny(rest, `"-0123456789`)
+		if start < 0 {
+			return text.String()
+		}
+		token := gjson.Parse(rest[start:])
+		rest = rest[start+len(token.Raw):]
+		if token.Type == gjson.Number {
+			token.Str = token.Raw
+		}
+		if isKey := strings.HasPrefix(strings.TrimLeft(rest, " \t\r\n"), ":"); !isKey && !isEncoded(token.Str) {
+			text.WriteString(token.Str)
+			text.WriteByte('\n')
 		}
 	}
-	var document any
-	decoder := json.NewDecoder(bytes.NewReader(payload))
-	decoder.UseNumber()
-	_ = decoder.Decode(&document) // What cannot be read has no words.
-	walk(document)
-	return text.String()
 }
 
 // isEncoded reports whether s is a long run of base64, such as an image.
