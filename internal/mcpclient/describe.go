@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -76,23 +77,31 @@ func describe(server string, listed *mcp.Tool, secrets *secret.Redactor) (model.
 	return t, err
 }
 
-// mend says of every array what it holds, and reports whether all types are known.
+// mend says of every array what it holds, and reports whether s and all within
+// it are schemas of known types.
 func mend(s *jsonschema.Schema) bool {
-	if s == nil {
-		return true
+	if s == nil { // It was null.
+		return false
 	}
 	types := append([]string{s.Type}, s.Types...)
 	if slices.Contains(types, "array") && s.Items == nil {
 		s.Items, s.ItemsArray = &jsonschema.Schema{Description: "Any value"}, nil
 	}
-	inner := slices.Concat([]*jsonschema.Schema{s.Items, s.AdditionalProperties}, s.AnyOf, s.OneOf, s.AllOf)
-	for _, named := range []map[string]*jsonschema.Schema{s.Properties, s.Defs, s.Definitions} {
-		for _, schema := range named {
-			inner = append(inner, schema)
-		}
-	}
 	unknown := func(name string) bool {
 		return !slices.Contains([]string{"", "object", "array", "string", "number", "integer", "boolean", "null"}, name)
 	}
-	return !slices.ContainsFunc(types, unknown) && !slices.ContainsFunc(inner, func(s *jsonschema.Schema) bool { return !mend(s) })
+	return !slices.ContainsFunc(types, unknown) && !slices.ContainsFunc(subschemas(s), func(s *jsonschema.Schema) bool { return !mend(s) })
+}
+
+// subschemas returns those directly within s, with nil for a null in a list or a table.
+func subschemas(s *jsonschema.Schema) []*jsonschema.Schema {
+	single := slices.DeleteFunc([]*jsonschema.Schema{
+		s.Items, s.AdditionalItems, s.UnevaluatedItems, s.Contains, s.AdditionalProperties, s.UnevaluatedProperties, s.PropertyNames,
+		s.Not, s.If, s.Then, s.Else, s.ContentSchema,
+	}, func(s *jsonschema.Schema) bool { return s == nil })
+	all := slices.Concat(single, s.ItemsArray, s.PrefixItems, s.AnyOf, s.OneOf, s.AllOf)
+	for _, table := range []map[string]*jsonschema.Schema{s.Properties, s.PatternProperties, s.DependentSchemas, s.DependencySchemas, s.Defs, s.Definitions} {
+		all = slices.AppendSeq(all, maps.Values(table))
+	}
+	return all
 }
