@@ -35,7 +35,7 @@ func Ready(a config.Outside, environ []string, secrets *secret.Redactor) error {
 	}
 	for _, file := range a.Settings {
 		content, _ := os.ReadFile(file.From) // The same.
-		if key := gjson.GetBytes(content, a.KeyField).Str; key != "" {
+		if key := field(content, a.KeyField); key != "" {
 			in = true
 			secrets.Add(key)
 		}

@@ -59,14 +59,22 @@ func (p *printout) Write(b []byte) (int, error) {
 
 func (p *printout) read() {
 	if gjson.ValidBytes(p.line) {
-		if found := gjson.GetBytes(p.line, p.agent.Answer).Str; found != "" {
+		if found := field(p.line, p.agent.Answer); found != "" {
 			p.answer, p.failure = found, "" // It has got over any earlier one.
 		}
-		if found := gjson.GetBytes(p.line, p.agent.Failure).Str; found != "" {
+		if found := field(p.line, p.agent.Failure); found != "" {
 			p.failure = found
 		}
 	}
 	p.line = p.line[:0]
+}
+
+// field returns the string at a GJSON path. A path that is not set finds nothing.
+func field(encoded []byte, path string) string {
+	if path == "" {
+		return ""
+	}
+	return gjson.GetBytes(encoded, path).Str
 }
 
 // ending takes a bad exit for a failure, and a good one for no more than silence.
