@@ -5,11 +5,15 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"reflect"
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
+	"unicode"
 
+	"pawl/internal/event"
 	"pawl/internal/model"
 	"pawl/internal/model/script"
 )
@@ -79,6 +83,42 @@ func FuzzStream(f *testing.F) {
 		equal(t, "replay after a resume", replays[1], replays[0])
 		if !json.Valid(transport.sent) {
 			t.Errorf("the replay is not JSON: %s", transport.sent)
+		}
+	})
+}
+
+// Any complaint ends in an overflow, a block or a wait of at most a minute, and
+// is told in one printable line without the key.
+func FuzzFailure(f *testing.F) {
+	f.Add(uint8(0), "", `{"error": {"message": "prompt is too long: 9000 tokens > 8192 maximum"}}`)
+	f.Add(uint8(0), "", `{"error": {"type": "exceed_context_size_error", "n_ctx": 99999999999, "n_prompt_tokens": 0}}`)
+	f.Add(uint8(0), "", `{"message": "max_tokens: 32000 > 8192, which is the maximum allowed number of output tokens"}`)
+	f.Add(uint8(1), "", "<html>\x1b[2J"+key)
+	f.Add(uint8(29), "1e300", `[{"error": {"details": [{"retryDelay": "7s"}]}}]`)
+	f.Add(uint8(103), "Mon, 02 Jan 2006 15:04:05 GMT", "")
+	f.Fuzz(func(t *testing.T, above400 uint8, retryAfter, body string) {
+		server := recorder{document(http.StatusBadRequest+int(above400), body, "Retry-After", retryAfter), httptest.NewRecorder()}
+		c := model.NewConversation(resolve(t, "openai/m", "http://model.test", model.Facts{MaxOutput: 32_000}), &http.Client{Transport: server}, opening)
+		c.Say("Go.")
+		var retry model.Retry
+		errRetry := errors.New("it would retry")
+		_, err := c.Next(t.Context(), model.Watch{Retry: func(r model.Retry) error {
+			retry = r
+			return errRetry
+		}})
+		told := retry.Cause
+		if blocked, ok := errors.AsType[*event.BlockedError](err); ok {
+			told = blocked.Missing
+		} else if errors.Is(err, model.ErrOverflow) {
+			told = err.Error()
+		} else if !errors.Is(err, errRetry) {
+			t.Fatalf("the error is %v", err)
+		}
+		if told == "" || len(told) > 1000 || strings.Contains(told, key) || strings.ContainsFunc(told, unicode.IsControl) {
+			t.Errorf("it is told as %q", told)
+		}
+		if retry.Wait < 0 || retry.Wait > time.Minute || c.Window() <= 0 {
+			t.Errorf("the wait is %v, and the window %d", retry.Wait, c.Window())
 		}
 	})
 }
