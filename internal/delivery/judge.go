@@ -103,7 +103,10 @@ func (j *judgement) questions() {
 
 func (j *judgement) find(c Claim, rule check.Rule, evidence ...Exhibit) {
 	j.found++
-	f := Finding{FindingID(fmt.Sprintf("R%d-%d", j.Cycle, j.found)), c.Severity, c.Scope, nullable(c.File), c.Issue, c.Trigger, j.cite(evidence...), c.SuggestedFix, rule}
+	f := Finding{
+		ID: FindingID(fmt.Sprintf("R%d-%d", j.Cycle, j.found)), Severity: c.Severity, Scope: c.Scope, File: nullable(c.File),
+		Issue: c.Issue, Trigger: c.Trigger, Evidence: j.cite(evidence...), SuggestedFix: c.SuggestedFix, Rule: rule,
+	}
 	if j.Findings = append(j.Findings, f); !f.Blocks() {
 		j.note("%s (%s, %s): %s", f.ID, f.Severity, f.Scope, f.Issue)
 	}
@@ -169,7 +172,8 @@ func (j *judgement) human(c brief.Check, v *Verification) {
 		switch {
 		case a.Failed:
 			v.Status, v.Blocker = check.Fail, nil
-			j.find(Claim{severityOf(c), InScope, "", fmt.Sprintf("%s failed when %s ran it: %s", c.ID, a.By, a.Observed), c.Steps, "Mend what they saw."}, check.Failed, a.Files...)
+			issue := fmt.Sprintf("%s failed when %s ran it: %s", c.ID, a.By, a.Observed)
+			j.find(Claim{Severity: severityOf(c), Scope: InScope, Issue: issue, Trigger: c.Steps, SuggestedFix: "Mend what they saw."}, check.Failed, a.Files...)
 			return
 		case accepted:
 			v.Status, v.Blocker = check.Pass, nil
@@ -219,7 +223,8 @@ func (j *judgement) criterion(c brief.Criterion) {
 	switch {
 	case appraisal.Status == check.Fail:
 		if result.Status = check.Fail; len(j.Blocking()) == 0 {
-			j.find(Claim{High, InScope, "", fmt.Sprintf("The reviewer holds that %s is not met: %s", c.ID, cmp.Or(appraisal.Note, j.Summary)), c.Text, "Meet the criterion."}, "")
+			issue := fmt.Sprintf("The reviewer holds that %s is not met: %s", c.ID, cmp.Or(appraisal.Note, j.Summary))
+			j.find(Claim{Severity: High, Scope: InScope, Issue: issue, Trigger: c.Text, SuggestedFix: "Meet the criterion."}, "")
 		}
 	case appraisal.Status == check.Blocked && len(result.Checks) > 0 && !j.round.wasBlocked(j.brief, c.ID):
 		result.Status = worst(result.Status, check.Blocked)

@@ -45,16 +45,16 @@ func Next(s State) Step {
 		return Step{Action: Capture}
 	case s.Mode == Caged:
 		return s.end(NeedsHuman, "The command was interrupted, and pawl never repeats one.")
-	case s.failure != nil:
+	case s.Stopped():
 		return s.end(NeedsHuman, s.failure.Reason)
 	case s.Frozen == nil && s.Proposed == nil && slices.Contains(s.Roles(), policy.Planner):
-		return s.play(policy.Planner)
+		return s.StepFor(policy.Planner)
 	case s.Frozen == nil:
 		return Step{Action: Freeze}
 	case s.Mode == Deliver && s.Survey == nil:
 		return Step{Action: Survey}
 	case s.authoring():
-		return s.play(s.author(s.Fixes))
+		return s.StepFor(s.author(s.Fixes))
 	}
 	if s.writes() {
 		switch last := s.Handoffs[s.Fixes]; {
@@ -77,7 +77,7 @@ func (s State) nextInRound(r Round) Step {
 	case r.Matrix == nil || r.recheck:
 		return Step{Action: Examine}
 	case s.Reviewed() && (r.Opinion == nil || r.unread):
-		return s.play(policy.Reviewer)
+		return s.StepFor(policy.Reviewer)
 	case !r.Sealed && (r.Attempt == 0 || Judge(s, r).Verdict == Pass):
 		return Step{Action: Seal}
 	}
@@ -145,13 +145,6 @@ func (s State) author(fixes int) policy.Role {
 	default:
 		return policy.Fixer
 	}
-}
-
-func (s State) play(role policy.Role) Step {
-	if s.Playing != nil && s.Playing.Role == role {
-		return Step{Action: Play, Began: *s.Playing}
-	}
-	return Step{Action: Begin, Began: Began{role, s.Contexts + 1}}
 }
 
 func (s State) end(status Status, reason string) Step {

@@ -7,8 +7,6 @@
 package delivery
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 
 	"pawl/internal/brief"
@@ -43,8 +41,8 @@ type State struct {
 	Contexts int
 	Playing  *Began // the context that has yet to give its artifact
 	Bounces  int
-	tries    int
-	moves    int
+	tries    int        // the contexts that this stage has had
+	moves    int        // the reviews that edits have voided
 	failure  *Abandoned // of a whole stage
 
 	authorized bool // to release
@@ -90,9 +88,6 @@ func (s State) Round() Round {
 	return s.Rounds[len(s.Rounds)-1]
 }
 
-// Sender returns the name under which the context writes.
-func (b Began) Sender() event.Sender { return event.Sender(fmt.Sprint(b.Role, "/", b.Context)) }
-
 // Apply returns the state that follows a fact, and leaves s as it is.
 func Apply(s State, fact event.Fact) State {
 	switch fact := fact.(type) {
@@ -114,11 +109,7 @@ func Apply(s State, fact event.Fact) State {
 	case Surveyed:
 		s.Survey = &fact
 	case Began:
-		s.Contexts, s.Playing, s.Bounces = fact.Context, &fact, 0
-		s.tries++
-		if fact.Role == policy.Reviewer {
-			s.amend(func(r *Round) { r.Opinion, r.unread = nil, false })
-		}
+		s.begin(fact)
 	case Abandoned:
 		s.abandon(fact)
 	case Bounced:
@@ -128,6 +119,8 @@ func Apply(s State, fact event.Fact) State {
 		if s.deliver(); fact.Cannot == "" {
 			s.open(len(s.Handoffs), 0)
 		}
+	case Artifact:
+		s.deliver()
 	case FixStarted:
 		s.Fixes++
 		s.amend(func(r *Round) { r.closed = true })
@@ -225,63 +218,6 @@ func (s State) beforeRelease(cycle int) Round {
 	}
 	return Round{}
 }
-
-// deliver ends a stage whose artifact has come.
-func (s *State) deliver() { s.Playing, s.tries = nil, 0 }
-
-func (s *State) abandon(a Abandoned) {
-	if a.Limit || s.tries >= maxTries || s.Mode == Exec {
-		s.failure = &Abandoned{fmt.Sprintf("The %s stopped: %s.", s.Playing.Role, a.Reason), a.Limit}
-	}
-	if !a.Limit { // With higher limits, the same context can go on.
-		s.Playing = nil
-	}
-}
-
-func (s State) resume(r Resumed) State {
-	if s.Final(r.Terms) {
-		return s
-	}
-	if s.relieved(r.Terms) {
-		s.failure = nil
-	}
-	round := s.Round()
-	switch {
-	case s.authoring():
-	case round.Attempt > 0 && round.Released == nil && r.Release:
-		// The user has looked at the interrupted attempt, and asks for another.
-		pre := s.beforeRelease(round.Cycle)
-		pre.Sealed, pre.Waivers = false, s.Waivers
-		s.Rounds = append(slices.Clip(s.Rounds), pre)
-	default:
-		blocked := s.Ended != nil && round.Matrix != nil && s.Playing == nil && Judge(s, round).Verdict == Unproven
-		s.amend(func(r *Round) { r.Sealed, r.recheck = false, r.recheck || blocked })
-	}
-	s.Terms, s.Ended, s.moves = r.Terms, nil, 0
-	s.authorized = s.authorized || r.Release && (s.Frozen != nil || s.Brief != nil)
-	if r.Release {
-		s.vouched = len(s.Handoffs)
-	}
-	return s
-}
-
-// relieved reports whether a role that met a limit may fare otherwise on these
-// terms. Another model has another window and price.
-func (s State) relieved(terms Terms) bool {
-	return s.failure != nil && s.failure.Limit && (terms.Limits != s.Limits || !maps.Equal(terms.Models, s.Models))
-}
-
-// Final reports whether the run has a result that resuming on these terms
-// cannot change.
-func (s State) Final(terms Terms) bool {
-	if s.Ended == nil || s.Ended.Status == Blocked || s.Ended.Status == Cancelled {
-		return false
-	}
-	return !s.relieved(terms)
-}
-
-// Finished reports whether no terms at all could make the run go on.
-func (s State) Finished() bool { return s.Final(s.Terms) && (s.failure == nil || !s.failure.Limit) }
 
 // sameStanding reports whether a reviewer of a has also seen all that is in b.
 func sameStanding(a, b check.Matrix) bool {

@@ -20,10 +20,7 @@ const Mode delivery.Mode = "design"
 // Write is the action that puts the last draft in the workspace, and records Written.
 const Write delivery.Action = "write"
 
-const (
-	maxDrafts = 3
-	maxTries  = 2 // contexts for one artifact
-)
+const maxDrafts = 3
 
 // A Review is a design reviewer's artifact.
 type Review struct {
@@ -58,32 +55,26 @@ func (Review) Topic() event.Topic { return "fact/design/reviewed" }
 // Topic implements event.Fact.
 func (Written) Topic() event.Topic { return "fact/design/written" }
 
-// A State is all that is known of a design.
+// EndsStage implements delivery.Artifact.
+func (Draft) EndsStage() {}
+
+// EndsStage implements delivery.Artifact.
+func (Review) EndsStage() {}
+
+// A State is what a design has produced. The run's delivery.State knows its contexts.
 type State struct {
 	Drafts  []Draft
 	Reviews []Review
 	Written *Written
-
-	playing *delivery.Began
-	tries   int
-	failure string
 }
 
 // Apply returns the state that follows a fact, and leaves s as it is.
 func Apply(s State, fact event.Fact) State {
 	switch fact := fact.(type) {
-	case delivery.Began:
-		s.playing, s.tries = &fact, s.tries+1
-	case delivery.Abandoned:
-		if s.playing = nil; fact.Limit || s.tries >= maxTries {
-			s.failure = "A role stopped: " + fact.Reason + "."
-		}
-	case delivery.Resumed:
-		s.failure = "" // Only a run whose limit was raised is resumed after that.
 	case Draft:
-		s.Drafts, s.playing, s.tries = append(slices.Clip(s.Drafts), fact), nil, 0
+		s.Drafts = append(slices.Clip(s.Drafts), fact)
 	case Review:
-		s.Reviews, s.playing, s.tries = append(slices.Clip(s.Reviews), fact), nil, 0
+		s.Reviews = append(slices.Clip(s.Reviews), fact)
 	case Written:
 		s.Written = &fact
 	}
@@ -93,28 +84,20 @@ func Apply(s State, fact event.Fact) State {
 // Next returns the step that follows s, in a run that stands as run does. A
 // planner's model drafts.
 func Next(run delivery.State, s State) delivery.Step {
-	play := func(role policy.Role) delivery.Step {
-		if s.playing != nil {
-			return delivery.Step{Action: delivery.Play, Began: *s.playing}
-		}
-		return delivery.Step{Action: delivery.Begin, Began: delivery.Began{Role: role, Context: run.Contexts + 1}}
-	}
 	end := func(status delivery.Status, verdict delivery.Verdict, format string, args ...any) delivery.Step {
 		return delivery.Step{Action: delivery.End, Ended: delivery.Ended{Status: status, Verdict: verdict, Reason: fmt.Sprintf(format, args...)}}
 	}
 	switch {
-	case run.Ended != nil, run.Baseline == nil:
+	case run.Ended != nil, run.Baseline == nil, run.Stopped():
 		return delivery.Next(run)
-	case s.failure != "":
-		return end(delivery.NeedsHuman, delivery.Unproven, "%s", s.failure)
 	case len(s.Drafts) == 0:
-		return play(policy.Planner)
+		return run.StepFor(policy.Planner)
 	case len(s.Reviews) < len(s.Drafts):
-		return play(policy.Reviewer)
+		return run.StepFor(policy.Reviewer)
 	}
 	switch blocking := s.Reviews[len(s.Reviews)-1].Blocking(); {
 	case len(blocking) > 0 && len(s.Drafts) < maxDrafts:
-		return play(policy.Planner)
+		return run.StepFor(policy.Planner)
 	case s.Written == nil:
 		return delivery.Step{Action: Write}
 	case len(blocking) > 0:

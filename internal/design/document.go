@@ -40,32 +40,45 @@ func (d Draft) Vet() error {
 	return err
 }
 
-// Criteria returns the list under a document's heading "## Criteria". An error
-// comes with the line to blame, if there is one.
+// Criteria returns the list under a document's heading "## Criteria", and under
+// its subheadings. An error comes with the line to blame, if there is one.
 func Criteria(document []byte) (criteria []brief.Criterion, line int, _ error) {
-	inside := false
+	inside, taken := false, map[string]bool{}
+	margin := 0 // of the latest item
 	for row := range strings.Lines(text.Visible(string(document))) {
 		line++
-		words := strings.TrimSpace(row)
-		switch item, listed := strings.CutPrefix(strings.Replace(row, "* ", "- ", 1), "- "); {
-		case strings.HasPrefix(words, "#"):
-			inside = strings.EqualFold(words, criteriaHeading)
-		case !inside || words == "":
-		case listed:
-			id, wording, _ := strings.Cut(row[len(row)-len(item):], ":")
-			c := brief.Criterion{ID: brief.CriterionID(strings.Trim(id, " *`")), Text: strings.Join(strings.Fields(strings.TrimPrefix(wording, "**")), " ")}
-			if c.Text == "" || !brief.IsID(string(c.ID)) || slices.ContainsFunc(criteria, func(old brief.Criterion) bool { return strings.EqualFold(string(old.ID), string(c.ID)) }) {
+		words := strings.Fields(row)
+		if len(words) == 0 {
+			continue
+		}
+		switch first, indent := words[0], strings.Index(row, words[0]); {
+		case first == "#" || first == "##":
+			inside = strings.EqualFold(strings.Join(words, " "), criteriaHeading)
+		case !inside:
+		case indent > margin && len(criteria) > 0: // It goes on with the last.
+			criteria[len(criteria)-1].Text += " " + strings.Join(words, " ")
+		case isListMarker(first):
+			id, wording, _ := strings.Cut(strings.Join(words[1:], " "), ":")
+			id, wording = strings.Trim(id, " *`"), strings.TrimSpace(strings.TrimPrefix(wording, "**"))
+			if wording == "" || !brief.IsID(id) || taken[strings.ToLower(id)] {
 				return nil, line, errors.New(`write each criterion as "- AC1: what must be true", with an ID of its own`)
 			}
-			criteria = append(criteria, c)
-		case len(criteria) > 0 && words != strings.TrimRight(row, " \t\n"): // An indented line goes on with the last.
-			criteria[len(criteria)-1].Text += " " + strings.Join(strings.Fields(words), " ")
+			taken[strings.ToLower(id)], margin = true, indent
+			criteria = append(criteria, brief.Criterion{ID: brief.CriterionID(id), Text: wording})
 		}
 	}
 	if len(criteria) == 0 {
 		return nil, 0, fmt.Errorf("a design lists its criteria under the heading %q", criteriaHeading)
 	}
 	return criteria, 0, nil
+}
+
+// isListMarker reports whether word starts an item of a Markdown list.
+func isListMarker(word string) bool {
+	if mark := strings.TrimLeft(word, "0123456789"); mark != word {
+		return mark == "." || mark == ")"
+	}
+	return word == "-" || word == "*" || word == "+"
 }
 
 // Kept says which of a design's criteria b has dropped or reworded, if any.
