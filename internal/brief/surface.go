@@ -67,7 +67,7 @@ func (a *audit) surfaces(b Brief) {
 		description, _ := s.demand(Check{})
 		switch {
 		case description == "":
-			oneOf(a, at, s, Surfaces()...)
+			a.Check(at, tomlfile.OneOf(s, Surfaces()...))
 		case slices.Index(b.Surfaces, s) < i:
 			a.Addf(at, "%q is named twice", s)
 		case len(covering) == 0:

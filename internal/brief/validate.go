@@ -21,15 +21,15 @@ type audit struct{ tomlfile.Problems }
 // problems lists what makes b no brief at all, whoever wrote it.
 func (b Brief) problems() tomlfile.Problems {
 	var a audit
-	a.count("criteria", len(b.Criteria), maxItems)
-	a.count("checks", len(b.Checks), maxItems)
-	a.count("setup", len(b.Setup), maxItems)
-	a.count("surfaces", len(b.Surfaces), maxItems)
-	a.count("services", len(b.Services), maxServices)
+	a.AtMost("criteria", len(b.Criteria), maxItems)
+	a.AtMost("checks", len(b.Checks), maxItems)
+	a.AtMost("setup", len(b.Setup), maxItems)
+	a.AtMost("surfaces", len(b.Surfaces), maxItems)
+	a.AtMost("services", len(b.Services), maxServices)
 	if len(a.Problems) > 0 {
 		return a.Problems
 	}
-	oneOf(&a, "change", b.Change, Feature, Fix, Refactor, Docs)
+	a.Check("change", tomlfile.OneOf(b.Change, Feature, Fix, Refactor, Docs))
 	a.prefixes("may_change", b.MayChange)
 	a.prefixes("may_remove", b.MayRemove)
 	for i, command := range b.Setup {
@@ -46,7 +46,7 @@ func (b Brief) problems() tomlfile.Problems {
 		at := tomlfile.Key("checks").Index(i)
 		a.id(at.Field("id"), string(check.ID), taken)
 		linked = a.links(at.Field("criteria"), check.Criteria, known) && linked
-		a.check(at, check)
+		a.procedure(at, check)
 	}
 	clear(taken)
 	for i, criterion := range b.Criteria {
@@ -77,9 +77,8 @@ func (a *audit) release(b Brief) {
 	if a.command(at.Field("run"), b.Release.Run); b.Release.Rollback != "" {
 		a.command(at.Field("rollback"), b.Release.Rollback)
 	}
-	if _, err := b.Release.Access(); err != nil {
-		a.Addf(at, "%v", err)
-	}
+	_, err := b.Release.Access()
+	a.Check(at, err)
 	for _, phase := range []Phase{PreRelease, PostRelease} {
 		if !slices.ContainsFunc(b.Checks, func(c Check) bool { return c.Required && c.Phase == phase }) {
 			a.Addf(at, "a release needs a required %s check", phase)
@@ -113,9 +112,10 @@ func (b Brief) loopholes() tomlfile.Problems {
 	return problems
 }
 
-func (a *audit) check(at tomlfile.Key, c Check) {
-	oneOf(a, at.Field("kind"), c.Kind, Automated, Runtime, Visual, Readiness, Release)
-	oneOf(a, at.Field("phase"), c.Phase, PreRelease, PostRelease)
+// procedure holds that a check says in exactly one way how it is run.
+func (a *audit) procedure(at tomlfile.Key, c Check) {
+	a.Check(at.Field("kind"), tomlfile.OneOf(c.Kind, Automated, Runtime, Visual, Readiness, Release))
+	a.Check(at.Field("phase"), tomlfile.OneOf(c.Phase, PreRelease, PostRelease))
 	switch {
 	case c.URL != "" || len(c.Browse) > 0:
 		a.visual(at, c)
@@ -126,10 +126,10 @@ func (a *audit) check(at tomlfile.Key, c Check) {
 	case c.Needs == "" || strings.TrimSpace(c.Steps) == "":
 		a.Addf(at, "give run, a command; or url and browse; or, where only a person can check, both needs and steps")
 	default:
-		oneOf(a, at.Field("needs"), c.Needs, Device, Host)
+		a.Check(at.Field("needs"), tomlfile.OneOf(c.Needs, Device, Host))
 	}
 	failures := at.Field("known_failures")
-	a.count(failures, len(c.KnownFailures), maxEntries)
+	a.AtMost(failures, len(c.KnownFailures), maxEntries)
 	if i := slices.Index(c.KnownFailures, ""); i >= 0 {
 		a.Addf(failures.Index(i), "is empty; name a test")
 	}
@@ -167,7 +167,7 @@ func (a *audit) id(at tomlfile.Key, id string, taken map[string]bool) {
 }
 
 func (a *audit) prefixes(at tomlfile.Key, entries []tree.Path) {
-	a.count(at, len(entries), maxEntries)
+	a.AtMost(at, len(entries), maxEntries)
 	for i, entry := range entries {
 		switch name := string(entry); {
 		case strings.ContainsAny(name, "*?"): // Brackets are common in real names.
@@ -175,27 +175,9 @@ func (a *audit) prefixes(at tomlfile.Key, entries []tree.Path) {
 		case !fs.ValidPath(name) || strings.HasPrefix(name, "~/"):
 			a.Addf(at.Index(i), "%q must be a path inside the workspace, relative to it", name)
 		default:
-			if err := tomlfile.Unpadded(name); err != nil {
-				a.Addf(at.Index(i), "%v", err)
-			}
+			a.Check(at.Index(i), tomlfile.Unpadded(name))
 		}
 	}
 }
 
-func (a *audit) command(at tomlfile.Key, command string) {
-	if err := ValidateCommand(command); err != nil {
-		a.Addf(at, "%v", err)
-	}
-}
-
-func (a *audit) count(at tomlfile.Key, n, limit int) {
-	if n > limit {
-		a.Addf(at, "has %d entries; the limit is %d", n, limit)
-	}
-}
-
-func oneOf[S ~string](a *audit, at tomlfile.Key, value S, choices ...S) {
-	if !slices.Contains(choices, value) {
-		a.Addf(at, "%.70q is unknown; %s", value, tomlfile.Suggest(value, choices))
-	}
-}
+func (a *audit) command(at tomlfile.Key, command string) { a.Check(at, ValidateCommand(command)) }

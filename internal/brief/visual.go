@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"pawl/internal/policy"
 	"pawl/internal/tomlfile"
 )
 
@@ -80,17 +81,13 @@ func (a *audit) visual(at tomlfile.Key, c Check) {
 
 func (a *audit) visit(pageAt tomlfile.Key, page string, stepsAt tomlfile.Key, steps []Step) {
 	parsed, err := url.Parse(page)
-	if err != nil || !isWeb(parsed) && (parsed.Scheme != "" || parsed.Path == "" || !fs.ValidPath(path.Clean(parsed.Path))) {
+	if err != nil || !policy.IsWeb(parsed) && (parsed.Scheme != "" || parsed.Path == "" || !fs.ValidPath(path.Clean(parsed.Path))) {
 		a.Addf(pageAt, "%.70q is no page; give a URL such as http://localhost:3000/, or the relative path of a file in the workspace", page)
 	}
-	a.count(stepsAt, len(steps), maxItems)
+	a.AtMost(stepsAt, len(steps), maxItems)
 	for i, step := range steps[:min(len(steps), maxItems)] {
 		a.step(stepsAt.Index(i), step)
 	}
-}
-
-func isWeb(page *url.URL) bool {
-	return (page.Scheme == "http" || page.Scheme == "https") && page.Host != ""
 }
 
 func (a *audit) step(at tomlfile.Key, s Step) {
@@ -103,7 +100,7 @@ func (a *audit) step(at tomlfile.Key, s Step) {
 	switch s.Do {
 	case Goto:
 		page, err := url.Parse(s.Value)
-		need(s.Target == "" && s.Value != "" && err == nil && (page.Scheme == "" || isWeb(page)), "only a value: an http URL, or one relative to the page")
+		need(s.Target == "" && s.Value != "" && err == nil && (page.Scheme == "" || policy.IsWeb(page)), "only a value: an http URL, or one relative to the page")
 	case Click:
 		need(s.Target != "" && s.Value == "", "only a target, such as text=Save")
 	case Fill:
@@ -115,6 +112,6 @@ func (a *audit) step(at tomlfile.Key, s Step) {
 	case Assert:
 		need(s.Target == "" && strings.TrimSpace(s.Value) != "", "only a value: a JavaScript expression")
 	default:
-		oneOf(a, at.Field("do"), s.Do, Goto, Click, Fill, Press, See, Absent, Assert)
+		a.Check(at.Field("do"), tomlfile.OneOf(s.Do, Goto, Click, Fill, Press, See, Absent, Assert))
 	}
 }

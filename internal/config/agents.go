@@ -38,7 +38,10 @@ func (l *layer) agents(tables map[string]agentTable) {
 			continue
 		}
 		l.sets(at.Field("instructions"), t.Instructions)
-		l.settings.Agents[name] = Agent{t.Model, l.path(at.Field("workspace"), t.Workspace), t.Instructions, l.grants(at.Field("request"), t.Request, "")}
+		l.settings.Agents[name] = Agent{
+			Model: t.Model, Workspace: l.path(at.Field("workspace"), t.Workspace),
+			Instructions: t.Instructions, Request: l.grants(at.Field("request"), t.Request, ""),
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,9 +9,6 @@ import (
 	"pawl/internal/policy"
 	"pawl/internal/tomlfile"
 )
-
-// maxEntries bounds each list, as a brief's checks are bounded.
-const maxEntries = 200
 
 // bothFiles holds the sections that the user and the project may both write.
 type bothFiles struct {
@@ -33,14 +29,14 @@ func (f bothFiles) apply(l *layer) {
 	for _, name := range slices.Sorted(maps.Keys(f.Roles)) {
 		key := tomlfile.Key("roles").Field(name)
 		role, err := policy.ParseRole(name)
-		l.check(key, err)
+		l.Check(key, err)
 		l.player(key, f.Roles[name])
 		l.sets(key, f.Roles[name])
 		l.settings.Roles[role] = f.Roles[name]
 	}
 	for i, c := range bounded(l, "checks", f.Checks) {
 		key, command := tomlfile.Key("checks").Index(i).Field("run"), strings.TrimSpace(c.Run)
-		l.check(key, brief.ValidateCommand(command))
+		l.Check(key, brief.ValidateCommand(command))
 		if !slices.Contains(l.settings.Checks, command) {
 			l.adds("checks", key, command)
 			l.settings.Checks = append(l.settings.Checks, command)
@@ -90,7 +86,7 @@ func (f *userFile) apply(l *layer) {
 		l.adds("masks", key, path)
 	}
 	if f.Cage != "" && l.sets("cage", f.Cage) && f.Cage != "auto" {
-		l.oneOf("cage", f.Cage, "auto", "namespaces", "landlock")
+		l.Check("cage", tomlfile.OneOf(f.Cage, "auto", "namespaces", "landlock"))
 		s.Cage = f.Cage
 	}
 }
@@ -126,36 +122,4 @@ func (f *projectFile) apply(l *layer) {
 	l.limits(f.Limits)
 	l.capped(f.Limits, f.caps)
 	l.settings.Requests = l.grants("request", f.Request, f.workspace)
-}
-
-func (l *layer) grants(list tomlfile.Key, entries []string, cwd string) policy.Grants {
-	var grants policy.Grants
-	for i, entry := range bounded(l, list, entries) {
-		grant, err := policy.ParseGrant(entry, cwd, l.home)
-		l.check(list.Index(i), cmp.Or(err, tomlfile.Unpadded(entry)))
-		l.adds(list, list.Index(i), grant.String())
-		grants = append(grants, grant)
-	}
-	return grants
-}
-
-func (l *layer) path(key tomlfile.Key, text string) string {
-	path, err := policy.ParsePath(text, "", l.home)
-	l.check(key, cmp.Or(tomlfile.Unpadded(text), err))
-	return path
-}
-
-func (l *layer) oneOf(key tomlfile.Key, value string, choices ...string) {
-	if !slices.Contains(choices, value) {
-		l.Addf(key, "%.70q is unknown; %s", value, tomlfile.Suggest(value, choices))
-	}
-}
-
-// bounded returns entries, or none if there are too many.
-func bounded[T any](l *layer, list tomlfile.Key, entries []T) []T {
-	if len(entries) > maxEntries {
-		l.Addf(list, "has %d entries; the limit is %d", len(entries), maxEntries)
-		return nil
-	}
-	return entries
 }

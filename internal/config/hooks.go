@@ -43,8 +43,8 @@ type hookTable struct {
 func (l *layer) hooks(tables []hookTable) {
 	for i, t := range bounded(l, "hooks", tables) {
 		at, on := tomlfile.Key("hooks").Index(i), Moment(t.On)
-		l.oneOf(at.Field("on"), t.On, string(BeforeTool), string(AfterTool), string(RunEnd))
-		l.check(at.Field("run"), brief.ValidateCommand(strings.TrimSpace(t.Run)))
+		l.Check(at.Field("on"), tomlfile.OneOf(on, BeforeTool, AfterTool, RunEnd))
+		l.Check(at.Field("run"), brief.ValidateCommand(strings.TrimSpace(t.Run)))
 		if on == RunEnd && len(t.Tools) > 0 {
 			l.Addf(at.Field("tools"), "a run's end is no tool call; remove this")
 		}
@@ -53,7 +53,8 @@ func (l *layer) hooks(tables []hookTable) {
 		}
 		l.adds("hooks", at.Field("run"), t.On+": "+t.Run)
 		l.settings.Hooks = append(l.settings.Hooks, Hook{
-			on, t.Run, t.Tools, cmp.Or(time.Duration(t.Timeout), hookTimeout), l.grants(at.Field("allow"), t.Allow, ""), l.file.Where(at.Field("run")),
+			On: on, Run: t.Run, Tools: t.Tools, Timeout: cmp.Or(time.Duration(t.Timeout), hookTimeout),
+			Grants: l.grants(at.Field("allow"), t.Allow, ""), Source: l.file.Where(at.Field("run")),
 		})
 	}
 }

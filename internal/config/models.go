@@ -56,12 +56,12 @@ func (l *layer) providers(providers map[string]Provider) {
 			l.Addf(table, "a provider's name is one word with no slash")
 		}
 		if key := table.Field("wire"); l.sets(key, p.Wire) {
-			l.oneOf(key, p.Wire, "messages", "responses", "chat")
+			l.Check(key, tomlfile.OneOf(p.Wire, "messages", "responses", "chat"))
 		} else {
 			l.Addf(table, `needs a wire: "messages", "responses" or "chat"`)
 		}
 		key := table.Field("base_url")
-		if u, err := url.Parse(p.BaseURL); err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") {
+		if u, err := url.Parse(p.BaseURL); err == nil && policy.IsWeb(u) {
 			l.sets(key, withoutSecrets(*u))
 		} else {
 			l.Addf(key, "must be an http:// or https:// URL")
@@ -87,7 +87,7 @@ func withoutSecrets(u url.URL) string {
 func (l *layer) models(models map[string]Model) {
 	for _, name := range slices.Sorted(maps.Keys(models)) {
 		table, m := tomlfile.Key("models").Field(name), models[name]
-		l.check(table, validateModelName(name))
+		l.Check(table, validateModelName(name))
 		l.tokens(table.Field("window"), m.Window)
 		l.tokens(table.Field("max_output"), m.MaxOutput)
 		if key := table.Field("effort"); l.sets(key, m.Effort) && !isWord(m.Effort) {

@@ -138,7 +138,7 @@ func (l *layer) outside(tables map[string]outsideTable) {
 		at, t := tomlfile.Key("outside").Field(name), tables[name]
 		l.agentName(at, name)
 		if l.sets(at.Field("protocol"), t.Protocol) {
-			l.oneOf(at.Field("protocol"), t.Protocol, "acp", "prompt")
+			l.Check(at.Field("protocol"), tomlfile.OneOf(t.Protocol, "acp", "prompt"))
 		}
 		if l.sets(at.Field("command"), strings.Join(t.Command, " ")); len(t.Command) == 0 && !slices.Contains(KnownOutside(), name) {
 			l.Addf(at, `needs a command, such as ["gemini", "--acp"]`)

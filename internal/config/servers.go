@@ -154,7 +154,7 @@ func (s *Server) read(e serverEntry, home, workspace string, getenv func(string)
 		for _, name := range slices.Sorted(maps.Keys(e.Headers)) {
 			s.Headers[name] = fill(e.Headers[name])
 		}
-		if s.URL, _ = url.Parse(fill(e.URL)); s.URL == nil || s.URL.Host == "" || s.URL.Scheme != "http" && s.URL.Scheme != "https" {
+		if s.URL, _ = url.Parse(fill(e.URL)); s.URL == nil || !policy.IsWeb(s.URL) {
 			return cmp.Or(err, errors.New("its url must start with http:// or https://"))
 		}
 		wants = append(wants, "net="+Address(s.URL))

@@ -3,6 +3,8 @@ package event
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A Plane is the first segment of a topic, and its delivery contract.
@@ -69,4 +71,52 @@ func (f Filter) Prefix() Topic {
 // In reports whether any of filters selects t.
 func (t Topic) In(filters []Filter) bool {
 	return slices.ContainsFunc(filters, func(f Filter) bool { return f.Match(t) })
+}
+
+// ParseTopic returns a topic that can be published on, or a *UsageError.
+func ParseTopic(text string) (Topic, error) {
+	if err := checkSegments("topic", text); err != nil {
+		return "", err
+	}
+	switch plane := Topic(text).Plane(); {
+	case strings.ContainsAny(text, "+#"):
+		return "", Usagef("the topic %q has a wildcard; only a filter can", text)
+	case plane != In && plane != Obs && plane != Signal || text == string(plane):
+		return "", Usagef("the topic %q is on no plane; start it with in/, obs/ or signal/", text)
+	}
+	return Topic(text), nil
+}
+
+// ParseFilter returns a filter that can match something, or a *UsageError.
+func ParseFilter(text string) (Filter, error) {
+	if err := checkSegments("filter", text); err != nil {
+		return "", err
+	}
+	segments := strings.Split(text, "/")
+	for i, segment := range segments {
+		if strings.ContainsAny(segment, "+#") && segment != "+" && (segment != "#" || i != len(segments)-1) {
+			return "", Usagef("the filter %q misplaces a wildcard; + is a whole segment, and # is the whole last one", text)
+		}
+	}
+	switch Plane(segments[0]) {
+	case In, Obs, Signal, Facts, "+":
+		if len(segments) > 1 {
+			return Filter(text), nil
+		}
+	case "#":
+		return Filter(text), nil
+	}
+	return "", Usagef("the filter %q is on no plane; start it with in/, obs/, signal/, fact/ or +/, or use #", text)
+}
+
+func checkSegments(noun, text string) error {
+	switch {
+	case len(text) > MaxTopic:
+		return Usagef("a %s is at most %d bytes", noun, MaxTopic)
+	case strings.Contains("/"+text+"/", "//"):
+		return Usagef("the %s %q has an empty segment; write it like %s", noun, text, Owner)
+	case !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }):
+		return Usagef("the %s %q holds a space or an unprintable character", noun, text)
+	}
+	return nil
 }

@@ -2,13 +2,8 @@ package policy
 
 import (
 	"errors"
-	"net/netip"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"pawl/internal/event"
 )
@@ -86,33 +81,6 @@ func ParseGrant(text, cwd, home string) (Grant, error) {
 	return Grant{GrantKind(word), value}, nil
 }
 
-// ParsePath makes a path that a person wrote absolute and clean, with a leading
-// ~ standing for home. If cwd is empty, a relative path is an error. Links are
-// left for the gate to resolve.
-func ParsePath(text, cwd, home string) (string, error) {
-	first, rest, _ := strings.Cut(filepath.ToSlash(text), "/")
-	path := text
-	switch {
-	case text == "":
-		return "", errors.New("the path is empty")
-	case strings.ContainsAny(text, "*?"): // Brackets are common in real names.
-		return "", errors.New("the path is a glob; name a file, or a folder for all that it holds")
-	case first == "~" && home != "":
-		path = filepath.Join(home, rest)
-	case strings.HasPrefix(first, "~"):
-		return "", errors.New("that home folder is unknown; write the path in full")
-	case !filepath.IsAbs(text):
-		path = filepath.Join(cwd, text)
-	}
-	switch {
-	case !filepath.IsAbs(path):
-		return "", errors.New("the path is relative; start it with / or ~/")
-	case !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl):
-		return "", errors.New("the path holds a control character or is not UTF-8; name a folder above it")
-	}
-	return filepath.Clean(path), nil
-}
-
 const (
 	digits  = "0123456789"
 	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -124,46 +92,6 @@ func IsEnvName(name string) bool {
 }
 
 func spelledWith(word, alphabet string) bool { return word != "" && strings.Trim(word, alphabet) == "" }
-
-func parseHost(text string) (string, error) {
-	if addr, err := netip.ParseAddr(strings.Trim(text, "[]")); err == nil && addr.Zone() == "" {
-		return addr.Unmap().String(), nil
-	}
-	if at, err := netip.ParseAddrPort(text); err == nil && at.Addr().Zone() == "" && at.Port() != 0 {
-		return netip.AddrPortFrom(at.Addr().Unmap(), at.Port()).String(), nil
-	}
-	host, port, hasPort := strings.Cut(text, ":")
-	host = strings.TrimSuffix(host, ".")
-	if !isHostName(host) || strings.Contains(port, "/") {
-		return "", errors.New("give one host in ASCII, as in net=example.com or net=example.com:8443, with no scheme, path or wildcard")
-	}
-	if host = strings.ToLower(host); !hasPort {
-		return host, nil
-	}
-	port, err := parsePort(port)
-	return host + ":" + port, err
-}
-
-// isHostName refuses a name that ends in a number, because resolvers read
-// 127.1 and 0x7f000001 as addresses.
-func isHostName(host string) bool {
-	labels := strings.Split(host, ".")
-	for _, label := range labels {
-		if len(label) > 63 || !spelledWith(label, letters+digits+"-_") {
-			return false
-		}
-	}
-	last := strings.ToLower(labels[len(labels)-1])
-	return len(host) <= 253 && !spelledWith(last, digits) && !strings.HasPrefix(last, "0x")
-}
-
-func parsePort(text string) (string, error) {
-	port, err := strconv.ParseUint(text, 10, 16)
-	if err != nil || port == 0 {
-		return "", errors.New("a port is a number from 1 to 65535")
-	}
-	return strconv.FormatUint(port, 10), nil
-}
 
 // Grants are all that a run may do beyond the defaults.
 type Grants []Grant

@@ -3,7 +3,11 @@
 // replay. Its paths are absolute, clean prefixes, never globs.
 package policy
 
-import "pawl/internal/event"
+import (
+	"strings"
+
+	"pawl/internal/event"
+)
 
 // A Role is one part in a run, played in a context of its own.
 type Role string
@@ -23,6 +27,17 @@ func ParseRole(name string) (Role, error) {
 		return role, nil
 	}
 	return "", event.Usagef("%.70q is no role; use planner, implementer, reviewer, fixer or agent", name)
+}
+
+// RoleOf returns the role that a sender such as "implementer/2" plays, or ""
+// for one that plays none.
+func RoleOf(sender event.Sender) Role {
+	name, _, _ := strings.Cut(string(sender), "/")
+	switch role := Role(name); role {
+	case Planner, Implementer, Reviewer, Fixer, Agent:
+		return role
+	}
+	return ""
 }
 
 // Writes reports whether r may change the workspace.

@@ -1,10 +1,6 @@
 package policy
 
-import (
-	"strings"
-
-	"pawl/internal/event"
-)
+import "pawl/internal/event"
 
 // Filters returns the filters of the Publish or Subscribe grants.
 func (gs Grants) Filters(kind GrantKind) []event.Filter {
@@ -26,15 +22,4 @@ func (gs Grants) MayPublish(topic event.Topic) bool {
 	default:
 		return false
 	}
-}
-
-// RoleOf returns the role that a sender such as "implementer/2" plays, or ""
-// for one that plays none.
-func RoleOf(sender event.Sender) Role {
-	name, _, _ := strings.Cut(string(sender), "/")
-	switch role := Role(name); role {
-	case Planner, Implementer, Reviewer, Fixer, Agent:
-		return role
-	}
-	return ""
 }

@@ -7,8 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"pawl/internal/text"
 )
 
 // FromEnviron returns, sorted, the secrets in NAME=value pairs that are
@@ -54,12 +53,9 @@ func inVariable(name, value string) []string {
 }
 
 func inFile(content []byte) []string {
-	if decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content); err == nil {
-		content = decoded
-	}
-	text := strings.ReplaceAll(string(content), "\r\n", "\n")
+	settings := strings.ReplaceAll(string(text.UTF8(content)), "\r\n", "\n")
 	// A line behind # is often last month's key. An XML comment is an example.
-	return inText(syntax().xmlComment.ReplaceAllString(text, ""))
+	return inText(syntax().xmlComment.ReplaceAllString(settings, ""))
 }
 
 var syntax = sync.OnceValue(func() (s struct{ assignment, quoted, userinfo, jwt, xmlComment *regexp.Regexp }) {

@@ -14,6 +14,8 @@ import (
 	"sync"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"pawl/internal/policy"
 )
 
 //go:embed places.toml
@@ -49,7 +51,7 @@ func Paths(home string, getenv func(string) string) []string {
 	}
 	var outermost []string
 	for _, path := range paths {
-		if !within(home, path) && !slices.ContainsFunc(outermost, func(dir string) bool { return within(path, dir) }) {
+		if !policy.Within(home, path) && !slices.ContainsFunc(outermost, func(dir string) bool { return policy.Within(path, dir) }) {
 			outermost = append(outermost, path)
 		}
 	}
@@ -90,11 +92,6 @@ func expand(place, home string, getenv func(string) string) []string {
 		roots[i] = filepath.Join(root, rest)
 	}
 	return roots
-}
-
-func within(path, dir string) bool {
-	const separator = string(filepath.Separator)
-	return strings.HasPrefix(path+separator, strings.TrimSuffix(dir, separator)+separator)
 }
 
 // IsEnvFile reports whether a file of this name holds real environment

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // Whatever the endings of lines, two edits do in either order what plain
@@ -44,6 +45,25 @@ func FuzzEdits(f *testing.F) {
 		before, after := lineAt(plain, at(edits[1]))-1, lineAt(plain, at(edits[0])+len(withLF(edits[0].Old)))
 		if head, tail := strings.Join(lines[:before], ""), strings.Join(lines[min(after, len(lines)):], ""); !strings.HasPrefix(string(got), head) || !strings.HasSuffix(string(got), tail) {
 			t.Errorf("got %q, which has lost %q or %q", got, head, tail)
+		}
+	})
+}
+
+// What is shown of any text is UTF-8 without a control, stays as it is when it is
+// shown again, and keeps to the room that it was given.
+func FuzzShown(f *testing.F) {
+	f.Add(bom+"a\x1b[31mb\rc\b\x1b]0;title\a\r\n\u202e世界\xff\x1b", uint8(5))
+	f.Fuzz(func(t *testing.T, s string, room uint8) {
+		for _, shown := range []string{Plain(s), Visible(s), Line(s, int(room)), Cell(s)} {
+			if !utf8.ValidString(shown) || strings.ContainsFunc(shown, hidden) || Plain(shown) != shown || Visible(shown) != shown {
+				t.Errorf("%q is not inert", shown)
+			}
+		}
+		if got := strings.Count(Plain(s), "\n"); got != strings.Count(s, "\n") {
+			t.Errorf("%q has %d line ends", Plain(s), got)
+		}
+		if got := Clip(Plain(s), int(room)); len(got) > int(room) || !utf8.ValidString(got) {
+			t.Errorf("%q was clipped to %d bytes", got, room)
 		}
 	})
 }

@@ -46,9 +46,7 @@ func (f *fitting) value(key Key, value any, t reflect.Type) {
 	if parser, ok := reflect.TypeAssert[encoding.TextUnmarshaler](reflect.New(t)); ok {
 		// A bare number is parsed too, so that the error can name the unit it lacks.
 		if want = aString; got == aString || got == anInt {
-			if err := parser.UnmarshalText(fmt.Append(nil, value)); err != nil {
-				f.Addf(key, "%v", err)
-			}
+			f.Check(key, parser.UnmarshalText(fmt.Append(nil, value)))
 			return
 		}
 	}
@@ -119,40 +117,4 @@ func kindOf(kind reflect.Kind) string {
 	default:
 		return aTable
 	}
-}
-
-// Suggest says what to write instead of word: the choice that it is a likely
-// slip for, or else all the choices.
-func Suggest[S ~string](word S, choices []S) string {
-	nearest, least := "", min(len(word)/3+2, 4)
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		names[i] = string(choice)
-		if d := distance(strings.ToLower(string(word)), strings.ToLower(names[i])); d < least {
-			nearest, least = names[i], d
-		}
-	}
-	if nearest != "" {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	return "use one of " + strings.Join(names, ", ")
-}
-
-// distance counts the insertions, deletions and replacements from a to b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

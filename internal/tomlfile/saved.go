@@ -7,10 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"pawl/internal/event"
+	"pawl/internal/text"
 )
 
 // Text returns a file that a person saved as UTF-8 with LF, and without a
@@ -19,8 +17,7 @@ func Text(name string, source []byte) ([]byte, error) {
 	if len(source) > MaxSize {
 		return nil, &event.UsageError{File: name, Cause: "the file is larger than 1 MB"}
 	}
-	source, _, err := transform.Bytes(encoding.BOMOverride(transform.Nop), source)
-	if err != nil || bytes.IndexByte(source, 0) >= 0 {
+	if source = text.UTF8(source); bytes.IndexByte(source, 0) >= 0 {
 		return nil, &event.UsageError{File: name, Cause: "the file has NUL bytes, as UTF-32 has, or UTF-16 without a byte-order mark; save it as UTF-8"}
 	}
 	source, number := bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n")), 0

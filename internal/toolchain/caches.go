@@ -2,8 +2,9 @@ package toolchain
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
+
+	"pawl/internal/policy"
 )
 
 // A Cache is a folder outside the workspace that toolchains write to.
@@ -27,9 +28,9 @@ func Caches(home string, getenv func(string) string, downloads bool) []Cache {
 		if cache.Path = u.path(cache.Path); kind.Packages && !downloads && exists(cache.Path) {
 			cache.Redirect = ""
 		}
-		covers := func(other Cache) bool { return within(cache.Path, other.Path) }
-		covered := func(other Cache) bool { return within(other.Path, cache.Path) }
-		if cache.Path != "" && !within(home, cache.Path) && !slices.ContainsFunc(caches, covers) {
+		covers := func(other Cache) bool { return policy.Within(cache.Path, other.Path) }
+		covered := func(other Cache) bool { return policy.Within(other.Path, cache.Path) }
+		if cache.Path != "" && !policy.Within(home, cache.Path) && !slices.ContainsFunc(caches, covers) {
 			caches = append(slices.DeleteFunc(caches, covered), cache)
 		}
 	}
@@ -48,9 +49,4 @@ func GoBuildCache(home string, getenv func(string) string) string {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
-}
-
-func within(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"pawl/internal/policy"
 )
 
 // A question is a command that prints a tool's registries.
@@ -59,7 +61,7 @@ func hostsIn(list string) (hosts []string) {
 			field = "https://" + name
 		}
 		address, err := url.Parse(strings.TrimPrefix(userinfo().ReplaceAllString(field, "://"), "sparse+"))
-		if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+		if err != nil || !policy.IsWeb(address) {
 			continue
 		}
 		host := address.Host

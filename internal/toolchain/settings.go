@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"mvdan.cc/sh/v3/shell"
+
+	"pawl/internal/text"
 )
 
 // A settingsKind is one tool's settings files.
@@ -83,8 +83,7 @@ func readFile(path string) []byte {
 		return nil
 	}
 	content, _ := os.ReadFile(path) // The user's own settings; a tool that cannot read them does without too.
-	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	return content
+	return text.UTF8(content)
 }
 
 // variable returns a variable of the environment. npm reads its own in either case.
@@ -111,8 +110,8 @@ func (u *user) setting(name string) string {
 }
 
 func (u *user) expand(template string) string {
-	text, _ := shell.Expand(template, u.setting) // The templates are ours, and tested.
-	return strings.TrimSpace(text)
+	expanded, _ := shell.Expand(template, u.setting) // The templates are ours, and tested.
+	return strings.TrimSpace(expanded)
 }
 
 // path expands a template to a clean absolute path, or to nothing.
@@ -137,7 +136,7 @@ func parseLines(content []byte) (entries []entry) {
 			continue
 		}
 		key, value, ok := strings.Cut(line, "=")
-		if !ok {
+		if strings.Contains(key, ": ") { // The first of the two parts them; a value can hold either.
 			key, value, ok = strings.Cut(line, ": ")
 		}
 		if ok && strings.IndexAny(line, "#;") != 0 {
