@@ -4,25 +4,21 @@
 package skill
 
 import (
-	"bytes"
-	"cmp"
 	"embed"
 	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"go.yaml.in/yaml/v4"
 
 	"pawl/internal/config"
 	"pawl/internal/gate"
-	"pawl/internal/text"
 )
 
 const (
-	maxSkills = 100
-	maxSize   = 256 << 10
+	maxSkills      = 100
+	maxSize        = 256 << 10
+	maxName        = 64 // columns
+	maxDescription = 300
 )
 
 //go:embed builtin
@@ -64,15 +60,4 @@ func Find(cage *gate.Cage, places config.Places) (skills []Skill) {
 		add(entry.Name(), "", content)
 	}
 	return skills
-}
-
-func parse(folder string, content []byte) Skill {
-	page := text.Visible(string(bytes.TrimSpace(content)))
-	var head struct{ Name, Description string }
-	if rest, ok := strings.CutPrefix(page, "---\n"); ok {
-		if front, body, ok := strings.Cut(rest, "\n---"); ok && yaml.Unmarshal([]byte(front), &head) == nil {
-			page = body
-		}
-	}
-	return Skill{Name: text.Line(cmp.Or(head.Name, folder), 64), Description: text.Line(head.Description, 300), Body: strings.TrimSpace(page)}
 }
