@@ -139,16 +139,6 @@ func (g *garden) replace(language string, t Test, r Report, render func(spot) st
 	return ok
 }
 
-// keywords start the definition of a function.
-var keywords = []string{"func ", "def ", "fn "}
-
-func countDefinitions(code, name string) (n int) {
-	for _, keyword := range keywords {
-		n += strings.Count(code, keyword+name+"(")
-	}
-	return n
-}
-
 // pronounce turns bytes into a word.
 func pronounce(seed []byte) string {
 	const consonants, vowels = "bdfgklmnprstvz", "aeiou"

@@ -1,11 +1,6 @@
 package runner
 
-import (
-	"bytes"
-	"path"
-
-	"pawl/internal/tree"
-)
+import "pawl/internal/tree"
 
 // A Class is the part that a file plays in checks.
 type Class int
@@ -42,24 +37,4 @@ func Classify(p tree.Path) Class {
 		return TestFile
 	}
 	return Source
-}
-
-var (
-	rustDoctest   = lazy("(?m)^\\s*(//[/!]|\\*)?\\s*```|#!?\\[doc\\s*=\\s*include_str!")
-	pythonDoctest = lazy(`(?m)^\s*>>> `)
-)
-
-// Inline reports whether a Source file also holds tests: Rust's test items,
-// doctests, or Vitest's in-source tests.
-func Inline(p tree.Path, content []byte) bool {
-	switch path.Ext(string(p)) {
-	case ".rs":
-		items, whole := rustTests(string(content))
-		return len(items) > 0 || whole || rustDoctest().Match(content)
-	case ".py":
-		return pythonDoctest().Match(content)
-	case ".js", ".mjs", ".jsx", ".ts", ".mts", ".tsx":
-		return bytes.Contains(content, []byte("import.meta.vitest"))
-	}
-	return false
 }

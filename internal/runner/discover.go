@@ -3,12 +3,10 @@ package runner
 import (
 	"cmp"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v4"
 	"mvdan.cc/sh/v3/syntax"
 
 	"pawl/internal/tree"
@@ -78,6 +76,7 @@ func Discover(ws fs.FS) []Found {
 
 var notProject = lazy(`^([._].*|node_modules|vendor|third[-_]?party|examples?|samples?|docs?|website|templates?|fuzz|bench\w*|tests?|test[-_]?data|fixtures|e2e|venv|target|build|dist|tools)$`)
 
+// order puts tests before the rest, then the fit before the unfit, and then goes by rank.
 func (f Found) order() int {
 	order := int(f.rank)
 	if f.Unfit {
@@ -191,151 +190,13 @@ func fromManifests(ws fs.FS, dir string) (found []Found) {
 	if has("pom.xml") {
 		add("java", "pom.xml", wrapped("mvn", "mvnw")+" -B test")
 	}
-	gradle := []string{"build.gradle.kts", "build.gradle", "settings.gradle.kts", "settings.gradle"}
-	if i := slices.IndexFunc(gradle, has); i >= 0 {
-		add("java", gradle[i], wrapped("gradle", "gradlew")+" cleanTest test") // Or it skips tests that it takes to be up to date.
+	if i := slices.IndexFunc(gradleFiles, has); i >= 0 {
+		add("java", gradleFiles[i], wrapped("gradle", "gradlew")+" cleanTest test") // Or it skips tests that it takes to be up to date.
 	}
 	return found
-}
-
-var cargoWorkspace = lazy(`(?m)^\[workspace\]`)
-
-func packageCommands(ws fs.FS, dir string) (test string, others []string) {
-	p := readPackage(ws, dir)
-	manager, _, _ := strings.Cut(p.PackageManager, "@")
-	if !slices.Contains([]string{"pnpm", "yarn", "bun"}, manager) {
-		manager = "npm"
-	}
-	for _, lock := range [][2]string{{"pnpm-lock.yaml", "pnpm"}, {"yarn.lock", "yarn"}, {"bun.lock", "bun"}, {"bun.lockb", "bun"}, {"package-lock.json", "npm"}} {
-		if p.PackageManager == "" && isFile(ws, path.Join(dir, lock[0])) {
-			manager = lock[1]
-		}
-	}
-	for _, name := range []string{"test", "test:unit", "test:ci", "check", "lint", "typecheck", "build"} {
-		run := manager + " run " + name
-		if name == "test" && manager != "bun" { // There it is a runner of its own.
-			run = manager + " test"
-		}
-		switch script := p.Scripts[name]; {
-		case script == "" || isPlaceholder(script):
-		case test == "" && strings.HasPrefix(name, "test"):
-			test = run
-		default:
-			others = append(others, run)
-		}
-	}
-	return test, others
 }
 
 var (
-	pytestSettings = lazy(`(?m)^\[(tool[.:])?pytest[\].]`)
-	pytestStyle    = lazy(`(?m)^(import pytest|from pytest |(async )?def test|class Test\w*(\(object\)|\(\))?:)`)
+	cargoWorkspace = lazy(`(?m)^\[workspace\]`)
+	gradleFiles    = []string{"build.gradle.kts", "build.gradle", "settings.gradle.kts", "settings.gradle"}
 )
-
-// pythonCommand returns the command for the Python tests in dir, and the file that suggests it.
-func pythonCommand(ws fs.FS, dir string) (run, from string) {
-	has := func(name string) bool { return isFile(ws, path.Join(dir, name)) }
-	project := dir == "." || has("pyproject.toml") || has("setup.py") || has("requirements.txt")
-	if !project {
-		return "", ""
-	}
-	python := "python3"
-	if i := slices.IndexFunc([]string{".venv", "venv"}, func(name string) bool { return has(name + "/pyvenv.cfg") }); i >= 0 {
-		python = []string{".venv", "venv"}[i] + "/bin/python"
-	} else if len(list(ws, path.Join(dir, "src"))) > 0 && (has("pyproject.toml") || has("setup.py")) {
-		python = "PYTHONPATH=src " + python // Or the tests would import an installed copy.
-	}
-	for _, name := range []string{"pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg", "conftest.py", "tests/conftest.py", "test/conftest.py"} {
-		if has(name) && (strings.Contains(name, "test") || pytestSettings.matches(readText(ws, path.Join(dir, name)))) {
-			return python + " -m pytest", name
-		}
-	}
-	if has("manage.py") {
-		return python + " manage.py test", "manage.py"
-	}
-
-	tests := pythonTests(ws, dir)
-	for _, name := range tests {
-		if !strings.HasPrefix(path.Base(name), "test") || pytestStyle.matches(readText(ws, path.Join(dir, name))) {
-			return python + " -m pytest", name
-		}
-	}
-	if tests == nil {
-		return "", ""
-	}
-	if folder := path.Dir(tests[0]); folder != "." && !has(folder+"/__init__.py") {
-		quoted, _ := syntax.Quote(folder, syntax.LangBash) // A file's name holds no NUL.
-		return python + " -m unittest discover -s " + quoted, tests[0]
-	}
-	return python + " -m unittest", tests[0]
-}
-
-// pythonTests returns a few test files, relative to dir: from dir itself, its
-// tests folder and what that holds, or the tests of a package.
-func pythonTests(ws fs.FS, dir string) (tests []string) {
-	folders := []string{".", "tests", "test"}
-	for i := 0; i < len(folders) && i < maxFolders; i++ {
-		for _, entry := range list(ws, path.Join(dir, folders[i])) {
-			name := path.Join(folders[i], entry.Name())
-			switch {
-			case !entry.IsDir():
-				if facts().Languages["python"].Tests.matches(name) && len(tests) < maxSampled {
-					tests = append(tests, name)
-				}
-			case i == 1 || i == 2:
-				folders = append(folders, name)
-			case i == 0 && !notProject.matches(name) && isFile(ws, path.Join(dir, name, "__init__.py")):
-				folders = append(folders, name, name+"/tests")
-			}
-		}
-	}
-	return tests
-}
-
-// fromWorkflows returns the lines of GitHub workflows that check something and stand alone.
-func fromWorkflows(ws fs.FS) (found []Found) {
-	const folder = ".github/workflows"
-	entries := list(ws, folder)
-	for _, entry := range entries[:min(len(entries), maxWorkflows)] {
-		name := path.Join(folder, entry.Name())
-		for _, script := range workflowScripts(readText(ws, name)) {
-			for line := range strings.Lines(strings.ReplaceAll(script, "\\\n", "")) {
-				if line = strings.TrimSpace(line); len(found) >= maxFound || strings.Contains(line, "$") {
-					continue
-				}
-				if f, lints := describe(ws, line, name, transcribed); f.Tests || lints {
-					found = append(found, f)
-				}
-			}
-		}
-	}
-	return found
-}
-
-// workflowScripts returns the scripts of the steps that run in the top folder.
-func workflowScripts(text string) (scripts []string) {
-	type place struct {
-		Dir string `yaml:"working-directory"`
-	}
-	var workflow struct {
-		Jobs map[string]struct {
-			Defaults struct{ Run place }
-			Steps    []struct {
-				Run   string
-				Place place `yaml:",inline"`
-			}
-		}
-	}
-	if len(text) > maxScript || yaml.Unmarshal([]byte(text), &workflow) != nil {
-		return nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(workflow.Jobs)) {
-		job := workflow.Jobs[name]
-		for _, step := range job.Steps {
-			if cmp.Or(step.Place.Dir, job.Defaults.Run.Dir, ".") == "." {
-				scripts = append(scripts, step.Run)
-			}
-		}
-	}
-	return scripts[:min(len(scripts), maxScripts)]
-}

@@ -8,6 +8,7 @@ import (
 	"testing/fstest"
 
 	"pawl/internal/runner"
+	"pawl/internal/text"
 	"pawl/internal/tree"
 )
 
@@ -170,6 +171,19 @@ func FuzzDiscover(f *testing.F) {
 		for _, script := range runner.Follow(text, ws).Scripts {
 			if ws[string(script)] == nil {
 				t.Errorf("%s does not exist", script)
+			}
+		}
+	})
+}
+
+// A program is missing only if the command failed, and its output names that program.
+func FuzzMissing(f *testing.F) {
+	f.Add("npm test", "sh: 1: jest: not found\nmake: *** Error 127")
+	f.Add("python3 -m pytest", "/usr/bin/python3: No module named pytest")
+	f.Fuzz(func(t *testing.T, command, output string) {
+		for _, exit := range []int{0, 1, 127} {
+			if program, ok := runner.Missing(command, exit, output); ok && (exit == 0 || program == "" || !strings.Contains(text.Plain(output), program)) {
+				t.Errorf("after exit %d, %q is missing", exit, program)
 			}
 		}
 	})

@@ -11,7 +11,7 @@ import (
 
 const (
 	maxSource = 4 << 20  // of a test file, script or manifest that is read whole
-	maxLine   = 64 << 10 // the rest of a longer line is dropped
+	maxLine   = 64 << 10 // of each end that is kept of a longer line
 )
 
 // open opens a regular file, and nothing that could block, such as a pipe.

@@ -25,7 +25,7 @@ const (
 func (r *reader) readJUnit(output printed, others bool) {
 	modules := map[string]string{} // by file
 	// A quiet build that passes prints nothing.
-	if output.built || anyFile(r.Workspace, "pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts") {
+	if output.built || isFile(r.Workspace, "pom.xml") || anyFile(r.Workspace, gradleFiles...) {
 		for _, module := range r.modules() {
 			folders := []string{"target/surefire-reports", "target/failsafe-reports"}
 			for _, task := range list(r.Workspace, path.Join(module, "build/test-results")) {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -46,4 +47,11 @@ func distinctive(token string) (text string, ok bool) {
 		ok = len(strings.Trim(strings.NewReplacer("0x", "", "_", "", ".", "").Replace(token), "0")) >= 3
 	}
 	return text, ok && len(text) <= maxLiteral && !usual.matches(text)
+}
+
+// Senses returns the words with which code can tell that it is being tested.
+func Senses(code []byte) []string {
+	words := facts().Files.Senses().FindAllString(string(code), maxLiterals)
+	slices.Sort(words)
+	return slices.Compact(words)
 }

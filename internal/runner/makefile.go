@@ -12,6 +12,7 @@ import (
 
 const (
 	maxIncludes   = 16
+	maxTargets    = 16      // of one rule
 	maxExpansions = 100_000 // for one makefile, whose variables can multiply without end
 )
 
@@ -83,7 +84,7 @@ func (m *makefile) assign(name, operator, value string) {
 }
 
 func (m *makefile) declare(targets []string, needs, recipe string) (rules []*rule) {
-	for _, target := range targets[:min(len(targets), maxIncludes)] {
+	for _, target := range targets[:min(len(targets), maxTargets)] {
 		r := cmp.Or(m.rules[target], new(rule))
 		r.needs, r.recipe = append(r.needs, needs), append(r.recipe, recipe)
 		m.rules[target], rules = r, append(rules, r)

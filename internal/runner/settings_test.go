@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"pawl/internal/runner"
@@ -84,4 +85,34 @@ func TestStandInNeedsANameThatCanMeanNothingElse(t *testing.T) {
 	if got := canary.Judge(report, 1); got != runner.Disarmed {
 		t.Errorf("a stand-in that passes is %s", got)
 	}
+}
+
+// No file differs from itself, nor from itself with other line ends. What is
+// quoted from one stands in it.
+func FuzzSourceAndSettings(f *testing.F) {
+	f.Add("[tool.pytest.ini_options] # ours\naddopts = '-k \"slow one\"'\n[profile.test]\nopt = 0x1234_f")
+	f.Add(`{"jest": {"bail": 12345}, "scripts": {"test": "JEST_WORKER_ID"}}`)
+	f.Add("/// ```\n/// f();\n/// ```\n#[test]\nfn a() {}\n>>> f()\n1\nimport.meta.vitest")
+	f.Fuzz(func(t *testing.T, code string) {
+		code = strings.ReplaceAll(code, "\r", "")
+		before, after := []byte(code), []byte(strings.ReplaceAll(code, "\n", "\r\n"))
+		for _, name := range []tree.Path{"pyproject.toml", "Cargo.toml", "package.json"} {
+			if runner.Steers(name, before, after, true) {
+				t.Errorf("line ends steer %s", name)
+			}
+		}
+		for _, name := range []tree.Path{"a.rs", "a.py", "a.js"} {
+			if runner.Rewrites(name, before, before, false) {
+				t.Errorf("%s rewrites itself", name)
+			}
+			if runner.Rewrites(name, before, nil, false) && !runner.Inline(name, before) {
+				t.Errorf("%s has a test to lose, and yet holds none", name)
+			}
+		}
+		for _, quoted := range append(runner.Literals(before), runner.Senses(before)...) {
+			if !strings.Contains(code, quoted) {
+				t.Errorf("%q is not in the file", quoted)
+			}
+		}
+	})
 }

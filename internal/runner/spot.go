@@ -73,17 +73,6 @@ func plainest(tests []Test) []Test {
 	return all[:min(len(all), maxNeighbours)]
 }
 
-var lastWord = lazy(`([\pL\pN_]+)(?:[\[(/].*)?$`)
-
-// function returns the name of the function that is test t, and that as a pattern.
-func function(t Test) (name, expr string) {
-	whole, _, _ := strings.Cut(t.name(), "[")
-	if m := lastWord.groups(whole[strings.LastIndex(whole, "::")+1:]); m != nil {
-		return m[1], regexp.QuoteMeta(m[1])
-	}
-	return "", `[^\s\S]`
-}
-
 // match looks for expr in the code, if that mentions name at all.
 func (s *spot) match(name, expr string) []int {
 	if !strings.Contains(s.code, name) {
@@ -162,36 +151,4 @@ func (s *spot) inPython(t Test, marker string) bool {
 		}
 	}
 	return false
-}
-
-// pythonStatements returns where each logical line starts that is not blank or a comment.
-func pythonStatements(code string) []int {
-	var starts []int
-	line, depth := 0, 0 // line is -1 once it has been counted
-	for at := len(code) - len(strings.TrimPrefix(code, "\ufeff")); at < len(code); at++ {
-		c := code[at]
-		if line >= 0 && !strings.ContainsRune(" \t\r\n\f#", rune(c)) {
-			starts, line = append(starts, line), -1
-		}
-		switch c {
-		case '#':
-			comment, _, _ := strings.Cut(code[at:], "\n")
-			at += len(comment) - 1
-		case '"', '\'':
-			quote := string(c)
-			if triple := strings.Repeat(quote, 3); strings.HasPrefix(code[at:], triple) {
-				quote = triple
-			}
-			at += stringLength(code[at:], quote) - 1
-		case '\\':
-			at += len(code[at:]) - len(strings.TrimPrefix(strings.TrimPrefix(code[at+1:], "\r"), "\n")) - 1
-		case '\n':
-			if depth <= 0 {
-				line = at + 1
-			}
-		default:
-			depth += nesting(string(c))
-		}
-	}
-	return starts
 }

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"cmp"
-	"encoding/json"
 	"io/fs"
 	"maps"
 	"path"
@@ -263,53 +262,3 @@ func suite(call string) string {
 }
 
 func isCheck(c call) bool { return suite(c.line) != "" || facts().Commands.Lint.matches(c.line) }
-
-// A packageFile is what matters in a package.json.
-type packageFile struct {
-	Scripts        map[string]string
-	PackageManager string
-}
-
-func readPackage(ws fs.FS, dir string) packageFile {
-	var p packageFile
-	_ = json.Unmarshal([]byte(readText(ws, path.Join(dir, "package.json"))), &p) // One that is malformed has no scripts.
-	return p
-}
-
-// isPlaceholder reports whether a script is the one that npm init writes.
-func isPlaceholder(script string) bool { return strings.Contains(script, "no test specified") }
-
-// packageScripts follows a call of a package manager, and reports whether it named a script.
-func (t *trace) packageScripts(program string, args []string, s *scope) bool {
-	dir := s.dir
-	var words []string
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		if slices.Contains([]string{"--prefix", "-C", "--dir", "--cwd"}, args[i]) && i+1 < len(args) {
-			i++
-			dir = path.Join(dir, args[i])
-		} else if !strings.HasPrefix(args[i], "-") && args[i] != "run" && args[i] != "run-script" {
-			words = append(words, args[i])
-		}
-	}
-	if len(words) == 0 || !t.first("package", dir, program, strings.Join(args, " ")) {
-		return false
-	}
-	several := strings.Contains(program, "run-")
-	wanted := words
-	if !several {
-		wanted = []string{"pre" + words[0], words[0], "post" + words[0]}
-	}
-	scripts, named := readPackage(t.ws, dir).Scripts, false
-	for _, name := range slices.Sorted(maps.Keys(scripts)) {
-		if slices.ContainsFunc(wanted, func(glob string) bool { ok, _ := path.Match(glob, name); return ok }) {
-			t.shell(scripts[name], scope{dir: dir, home: dir})
-			if named = true; !isPlaceholder(scripts[name]) {
-				t.manifests[tree.Path(path.Join(dir, "package.json"))] = true
-			}
-		}
-	}
-	if !named && !several && program != "npm" { // The others also run installed programs by name.
-		t.call(args[slices.Index(args, words[0]):], s)
-	}
-	return named
-}
