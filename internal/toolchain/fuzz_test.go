@@ -31,9 +31,10 @@ func FuzzSettings(f *testing.F) {
 // in an address leaves its host as it is.
 func FuzzHosts(f *testing.F) {
 	f.Add("https://go.test,direct|corp=sparse+http://[::1]:4873/ sum.test+0a/key", "me:p@ss%zz")
+	f.Add("", "first.last:1,pass.word|'")
 	f.Fuzz(func(t *testing.T, list, login string) {
 		for _, host := range hostsIn(list) {
-			if host == "" || strings.ContainsAny(host, "@/ \n") || !strings.Contains(list, "%") && !strings.Contains(strings.ToLower(list), host) {
+			if host == "" || strings.ContainsAny(host, "@/ \n") || !strings.ContainsAny(list, "%@") && !strings.Contains(strings.ToLower(list), host) {
 				t.Errorf("%q is taken for a host", host)
 			}
 		}

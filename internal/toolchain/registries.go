@@ -49,6 +49,7 @@ func Registries(home string, getenv func(string) string, query func(argv ...stri
 
 // hostsIn returns the hosts of the web addresses and domain names in a list.
 func hostsIn(list string) (hosts []string) {
+	list = userinfo().ReplaceAllString(list, "://") // First, since a password can hold a separator.
 	for field := range strings.FieldsFuncSeq(list, func(r rune) bool { return strings.ContainsRune(" \t\r\n,|\"'", r) }) {
 		if _, named, ok := strings.Cut(field, "="); ok && strings.HasPrefix(named, "http") { // uv's name=URL
 			field = named
@@ -60,7 +61,7 @@ func hostsIn(list string) (hosts []string) {
 			}
 			field = "https://" + name
 		}
-		address, err := url.Parse(strings.TrimPrefix(userinfo().ReplaceAllString(field, "://"), "sparse+"))
+		address, err := url.Parse(strings.TrimPrefix(field, "sparse+"))
 		if err != nil || !policy.IsWeb(address) {
 			continue
 		}
