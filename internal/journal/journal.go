@@ -83,7 +83,7 @@ func (j *Journal) open(synchronous string) (err error) {
 
 func (j *Journal) path() string { return filepath.Join(j.dir, fileName) }
 
-// migrate runs each script that the file has not seen, in its own transaction.
+// migrate runs the scripts that the file has not seen, all or none.
 func (j *Journal) migrate() error {
 	scripts, _ := fs.Glob(migrations, "migrations/*.sql") // The pattern is well formed.
 	version, err := j.db.number("PRAGMA user_version")
@@ -106,19 +106,20 @@ func (j *Journal) migrate() error {
 		if _, err := j.db.conn.FileControl("main", sqlite3.FCNTL_RESERVE_BYTES, checksumBytes); err != nil {
 			return err
 		}
-		if err := j.db.conn.Exec("PRAGMA journal_mode = WAL"); err != nil {
+		// An empty file needs no rollback journal, which would cost two more syncs.
+		if err := j.db.conn.Exec("PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL"); err != nil {
 			return err
 		}
 	}
-	for i := int(version); i < len(scripts); i++ {
-		script, _ := migrations.ReadFile(scripts[i]) // Glob has just listed it.
-		if err := j.db.transact(func() error {
-			return j.db.conn.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", script, i+1))
-		}); err != nil {
-			return err
+	return j.db.transact(func() error {
+		for _, name := range scripts[version:] {
+			script, _ := migrations.ReadFile(name) // Glob has just listed it.
+			if err := j.db.conn.Exec(string(script)); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return j.db.conn.Exec(fmt.Sprint("PRAGMA user_version = ", len(scripts)))
+	})
 }
 
 // A Loss records that the end of the journal went missing.
