@@ -10,8 +10,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -66,9 +64,7 @@ func NewRaw[Args any](name, description string, run func(context.Context, model.
 	if err != nil {
 		panic(err) // Args is not JSON.
 	}
-	simplify(schema)
-	encoded, _ := json.Marshal(schema) // For has checked it.
-	return Tool{model.Tool{Name: name, Description: description, Schema: encoded}, func(ctx context.Context, call model.Call) (Result, error) {
+	return Tool{model.Tool{Name: name, Description: description, Schema: encode(schema)}, func(ctx context.Context, call model.Call) (Result, error) {
 		if err := json.Unmarshal([]byte(call.Args), new(struct{})); err != nil {
 			return Refusef("%s Call %s again.", explain(err), name), nil
 		}
@@ -77,41 +73,6 @@ func NewRaw[Args any](name, description string, run func(context.Context, model.
 		}
 		return run(ctx, call)
 	}}
-}
-
-// missing names the required fields that value lacks, at any depth. Taken as
-// empty, a misnamed "new" would delete what it was meant to replace.
-func missing(s *jsonschema.Schema, at string, value gjson.Result) (lacks []string) {
-	if s.Items != nil && value.IsArray() {
-		for i, item := range value.Array() {
-			lacks = append(lacks, missing(s.Items, fmt.Sprintf("%s[%d]", at, i), item)...)
-		}
-	}
-	if !value.IsObject() && at != "" {
-		return lacks
-	}
-	for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
-		name, field := strings.TrimPrefix(at+"."+key, "."), value.Get(key)
-		if field.Type == gjson.Null && slices.Contains(s.Required, key) {
-			lacks = append(lacks, name)
-		}
-		lacks = append(lacks, missing(s.Properties[key], name, field)...)
-	}
-	return lacks
-}
-
-// simplify keeps to the part of JSON Schema that every provider takes.
-func simplify(s *jsonschema.Schema) {
-	if len(s.Types) > 0 {
-		s.Type, s.Types = s.Types[len(s.Types)-1], nil // The other is "null".
-	}
-	s.AdditionalProperties = nil
-	if s.Items != nil {
-		simplify(s.Items)
-	}
-	for _, property := range s.Properties {
-		simplify(property)
-	}
 }
 
 func explain(err error) string {
