@@ -125,7 +125,7 @@ func (s *subject) failure() Defect {
 		d.File, d.Issue = failing[0].File, fmt.Sprintf("%s fails (%v): %s.", s.ID, final, some(ids(failing)))
 	}
 	switch {
-	case final.Code != 0 || final.Stopped != "":
+	case final.Failed():
 	case len(failing) > 0:
 		d.Issue += " Its exit status hides that."
 	default:

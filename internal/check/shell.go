@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"pawl/internal/gate"
 )
 
 // A pipeline under pipefail has two traps. `producer | head -1` fails although
@@ -17,7 +19,7 @@ const (
 
 // shell returns the arguments that run a check's command.
 func shell(command string) []string {
-	return []string{"bash", "-o", "pipefail", "-c", relax(command)}
+	return gate.Pipefail(relax(command))
 }
 
 func relax(command string) string {

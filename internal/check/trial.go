@@ -21,6 +21,10 @@ import (
 // maxOutput is how much of a check's output is kept, as head and tail.
 const maxOutput = 4 << 20
 
+// kitLink leads from a view's temporary folder to the runners' kit, whose own path
+// may hold a space or a colon.
+const kitLink = "pawl-kit"
+
 // A trial is a receipt with what it names.
 type trial struct {
 	Receipt
@@ -120,7 +124,7 @@ func (b *bench) run(ctx context.Context, r Receipt, patch workspace.Patch, plant
 			}
 		}()
 		for _, step := range b.setup {
-			if t, err := b.execute(ctx, v, r, step, nil); err != nil || t.Code != 0 || t.Stopped != "" {
+			if t, err := b.execute(ctx, v, r, step, nil); err != nil || t.Failed() {
 				t.Setup = b.gate.Secrets.String(step)
 				return t, err
 			}
@@ -135,8 +139,10 @@ func (b *bench) run(ctx context.Context, r Receipt, patch workspace.Patch, plant
 		if canary, found = plant(v.View().FS()); !found {
 			return nil, nil
 		}
-		if err := put(v.View(), ".", canary.Files); err != nil {
-			return nil, err
+		for _, f := range files(canary.Files) {
+			if err := v.View().Put(f.Path, f.Mode, f.Content); err != nil {
+				return nil, fmt.Errorf("plant a canary: %w", err)
+			}
 		}
 	}
 	t, err := b.observe(ctx, v, r)
@@ -148,28 +154,30 @@ func (b *bench) open(ctx context.Context, name Tree, patch workspace.Patch) (*vi
 	if err := b.thread.Record(); err != nil { // A graft's content is only staged.
 		return nil, err
 	}
+	kit, err := b.kit()
+	if err != nil {
+		return nil, fmt.Errorf("prepare a check: %w", err)
+	}
 	cage, err := b.workspace.View(ctx, b.thread, b.hidden(), patch)
 	if err != nil {
 		return nil, err
 	}
 	temp, _ := cage.Temp()
-	if err := put(temp, "pawl-kit", runner.Kit()); err != nil {
+	if err := temp.Put(kitLink, fs.ModeSymlink, []byte(kit)); err != nil {
 		return nil, errors.Join(err, cage.Close())
 	}
 	return &view{Cage: cage, tree: name}, nil
 }
 
-func put(folder gate.Folder, dir string, files []runner.File) error {
-	for _, f := range files {
+func files(from []runner.File) (to []gate.File) {
+	for _, f := range from {
 		mode := fs.FileMode(0o644)
 		if f.Executable {
 			mode = 0o755
 		}
-		if err := folder.Put(tree.Path(path.Join(dir, string(f.Path))), mode, f.Content); err != nil {
-			return fmt.Errorf("prepare a check: %w", err)
-		}
+		to = append(to, gate.File{Path: f.Path, Mode: mode, Content: f.Content})
 	}
-	return nil
+	return to
 }
 
 // observe runs r's command with the runners reporting, and reads their reports.
@@ -191,7 +199,7 @@ func (b *bench) observe(ctx context.Context, v *view, r Receipt) (*trial, error)
 		b.meanwhile = nil
 	}
 	began := time.Now()
-	t, err := b.serve(ctx, v, r, runner.Env(path.Join(inside, "pawl-kit"), path.Join(inside, reports), v.Env()))
+	t, err := b.serve(ctx, v, r, runner.Env(path.Join(inside, kitLink), path.Join(inside, reports), v.Env()))
 	if err != nil {
 		return t, err
 	}

@@ -129,6 +129,8 @@ func (a *app) detach(order engine.Order) error {
 }
 
 func (a *app) start(ctx context.Context, order engine.Order) error {
+	head := gate.Begin(order.Workspace)
+	defer head.Close()
 	e, _, err := a.open()
 	if err != nil {
 		return err
@@ -137,6 +139,7 @@ func (a *app) start(ctx context.Context, order engine.Order) error {
 	if err != nil {
 		return err
 	}
+	run.HeadStart = head
 	return a.drive(ctx, run)
 }
 

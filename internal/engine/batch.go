@@ -15,7 +15,7 @@ const turnPoll = 20 * time.Millisecond
 func (e *Engine) Vet(o Order) error {
 	settings, err := e.Settings(o.Workspace)
 	if err == nil {
-		_, err = e.request(o, settings)
+		_, err = e.request(o, settings, e.redactor(settings, o.Workspace))
 	}
 	return err
 }

@@ -51,7 +51,7 @@ func (s *stage) surroundings(m *message, room int) error {
 
 // runStages asks the user's packages what they have to add.
 func (s *stage) runStages(ctx context.Context) (err error) {
-	shelf := s.engine.Shelf(s.settings)
+	shelf := packages.Open(s.Journal(), s.engine.grants, s.engine.authority(s.settings), s.gate.Secrets)
 	defer func() { err = errors.Join(err, shelf.Close()) }()
 	s.stages, err = shelf.Stages(ctx, packages.Occasion{Run: s.ID, Role: s.role, Workspace: s.Workspace, Task: s.Task})
 	s.stages = slices.DeleteFunc(s.stages, func(stage packages.Stage) bool {

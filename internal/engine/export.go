@@ -27,7 +27,7 @@ func (e *Engine) Export(o Order) (event.RunID, delivery.Requested, error) {
 		return "", o.Requested, err
 	}
 	o.Mode, o.Choices = delivery.Verify, Choices{} // It has no role, so no model is looked for here.
-	r, err := e.request(o, settings)
+	r, err := e.request(o, settings, e.redactor(settings, o.Workspace))
 	r.Mode, r.Checks, r.ProjectChecks, r.Terms, r.RunsDir = delivery.Deliver, slices.Concat(r.Checks, r.ProjectChecks), nil, delivery.Terms{}, ""
 	return event.RunID(slug(r.Task) + "-" + stamp(time.Now()) + "-" + strings.ToLower(rand.Text()[:6])), r, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,7 +91,10 @@ func (s *stage) instructions(m *message, room int) {
 	for _, dir := range slices.Backward(dirs) {
 		for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"} {
 			name = filepath.Join(dir, name)
-			content, _ := s.desk.Read(filepath.Join(s.desk.Dir(), name), maxInstructions) // Most do not exist.
+			var content []byte
+			if _, err := os.Lstat(filepath.Join(s.desk.Dir(), name)); err == nil { // Most do not exist, and asking the cage takes longer.
+				content, _ = s.desk.Read(filepath.Join(s.desk.Dir(), name), maxInstructions)
+			}
 			if i := slices.IndexFunc(changes, func(c tree.Change) bool { return c.Path == tree.Path(name) }); i >= 0 {
 				content, _ = s.workspace.Content(changes[i].Path, changes[i].Before)
 			}

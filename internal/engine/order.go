@@ -19,6 +19,7 @@ import (
 	"pawl/internal/journal"
 	"pawl/internal/policy"
 	"pawl/internal/rundir"
+	"pawl/internal/secret"
 	"pawl/internal/text"
 	"pawl/internal/tree"
 )
@@ -77,11 +78,12 @@ func (e *Engine) Begin(o Order) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, err := e.request(o, settings)
+	secrets := e.redactor(settings, o.Workspace)
+	request, err := e.request(o, settings, secrets)
 	if err != nil {
 		return nil, err
 	}
-	origin, err := e.origin(o, settings)
+	origin, err := e.origin(o, settings, secrets)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +104,7 @@ func (e *Engine) Begin(o Order) (*Run, error) {
 	return e.newRun(claim, record, settings), nil
 }
 
-func (e *Engine) origin(o Order, s config.Settings) (origin rundir.Origin, err error) {
-	secrets := e.redactor(s, o.Workspace)
+func (e *Engine) origin(o Order, s config.Settings, secrets *secret.Redactor) (origin rundir.Origin, err error) {
 	origin = rundir.Origin{Mail: o.mail, Agent: o.Agent, Instructions: secrets.String(o.instructions), Follows: o.Follows, Masks: o.Masks, JUnit: o.JUnit, Asks: len(s.Requests) > 0}
 	if o.Design != "" {
 		if origin.Design, err = e.approvedDesign(o.Design); err != nil {
@@ -173,13 +174,12 @@ func (e *Engine) Settings(workspace string) (config.Settings, error) {
 	return config.Load(e.Places, workspace)
 }
 
-func (e *Engine) request(o Order, s config.Settings) (delivery.Requested, error) {
+func (e *Engine) request(o Order, s config.Settings, secrets *secret.Redactor) (delivery.Requested, error) {
 	r := o.Requested
 	r.ProjectChecks, r.RunsDir = s.Checks, s.RunsDir
 	if len(r.Task) > MaxTask {
 		return r, event.Usagef("the task is over %s; put the detail in a file of the workspace, and name that", text.Bytes(MaxTask))
 	}
-	secrets := e.redactor(s, o.Workspace)
 	if r.Task = secrets.String(strings.TrimSpace(text.Visible(r.Task))); r.Task == "" {
 		return r, event.Usagef("the task is empty; say what should change")
 	}

@@ -49,7 +49,7 @@ func (r *Run) deploy(ctx context.Context, command string, intent event.Fact, out
 		}
 		receipt, output := check.Receipt{Command: command, Tree: check.Final, Source: r.workspace.Fingerprint(nil)}, gate.NewOutput(maxReleaseOutput)
 		for i, step := range append(slices.Clone(r.Frozen.Setup), command) {
-			receipt.Exit, err = view.Run(ctx, gate.Command{Argv: []string{"bash", "-o", "pipefail", "-c", step}, Stdout: output, Timeout: r.Limits.CheckTimeout})
+			receipt.Exit, err = view.Run(ctx, gate.Command{Argv: gate.Pipefail(step), Stdout: output, Timeout: r.Limits.CheckTimeout})
 			if err != nil {
 				return err
 			}

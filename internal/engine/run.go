@@ -37,6 +37,8 @@ type Run struct {
 	// Entered is told of each new line of the ledger, and Committed of each event.
 	Entered   func(rundir.Entry)
 	Committed func(event.Event)
+	// HeadStart, unless nil, becomes the run's gate.
+	HeadStart *gate.HeadStart
 
 	engine   *Engine
 	claim    *journal.Claim
@@ -148,7 +150,10 @@ func (r *Run) openGate() (err error) {
 	a := r.engine.authority(r.settings)
 	a.Run, a.Workspace, a.RunDir, a.Grants, a.Limits = r.ID, r.Workspace, r.Dir(), r.grants, r.Limits
 	a.Masks = slices.Concat(a.Masks, r.Origin.Masks)
-	r.gate, err = gate.New(a, r.engine.redactor(r.settings))
+	if r.HeadStart == nil {
+		r.HeadStart = gate.Begin(r.Workspace)
+	}
+	r.gate, err = r.HeadStart.Finish(a, r.engine.redactor(r.settings))
 	if err == nil {
 		r.closers = append(r.closers, r.gate.Close)
 	}

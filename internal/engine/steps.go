@@ -54,7 +54,11 @@ func (r *Run) capture(ctx context.Context) (err error) {
 		r.thread.Stage(r.worktree())
 		err = r.adopt(workspace.Isolate(ctx, r.gate, r.thread))
 	} else {
-		err = r.adopt(workspace.Capture(ctx, r.gate, r.thread, r.Base))
+		next := workspace.ToView // for a planner, or a check on the baseline
+		if r.Mode == delivery.Exec || r.Mode == delivery.Caged {
+			next = workspace.ToEnter
+		}
+		err = r.adopt(workspace.Capture(ctx, r.gate, r.thread, r.Base, next))
 	}
 	if err != nil {
 		return err

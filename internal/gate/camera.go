@@ -22,21 +22,21 @@ const (
 	Blind   = camera.Blind   // pass over it
 )
 
-const (
-	cameraMemoAge = 30 * 24 * time.Hour
-	worthAMemo    = 20 * time.Millisecond
-)
+const cameraMemoAge = 30 * 24 * time.Hour
 
 // Watch takes a first picture of dir. sight is asked about each path once,
 // parents before children, from several goroutines.
 func (g *Gate) Watch(ctx context.Context, dir string, sight func(tree.Path, fs.FileMode, int64) Sight) (*Camera, error) {
-	key, began := "camera "+dir, time.Now()
-	known := g.Recall(key, cameraMemoAge)
-	c, err := camera.Open(ctx, dir, camera.Options{Sight: sight, Cache: known})
-	if err == nil && time.Since(began) > worthAMemo {
-		if memo := c.Cache(); string(memo) != string(known) {
-			g.Remember(key, memo)
-		}
+	key := "camera " + dir
+	c, err := camera.Open(ctx, dir, camera.Options{Sight: sight, Cache: g.Recall(key, cameraMemoAge)})
+	if err == nil && c.WorthCaching() {
+		g.Remember(key, c.Cache())
 	}
 	return c, err
+}
+
+// Sift returns the files and links beneath dir whose ctime suspect selects, and
+// whatever it cannot examine. suspect is called from several goroutines.
+func Sift(dir string, suspect func(ctime time.Time) bool) []tree.Path {
+	return camera.Sift(dir, suspect)
 }

@@ -32,12 +32,26 @@ type Command struct {
 // Bash returns the arguments that run script in a fresh shell.
 func Bash(script string) []string { return []string{"bash", "-c", script} }
 
+// Pipefail is Bash for a script in which any stage of a pipeline can fail it.
+func Pipefail(script string) []string { return []string{"bash", "-o", "pipefail", "-c", script} }
+
 // An Exit is how a command ended.
 type Exit struct {
 	Code    int           `json:"code"`
 	Stopped string        `json:"stopped,omitempty"` // why pawl ended it, as a clause
 	Denied  []string      `json:"denied,omitempty"`  // hosts that the proxy refused meanwhile
 	Took    time.Duration `json:"took"`
+}
+
+// Failed reports whether the command did anything but end by itself with status 0.
+func (e Exit) Failed() bool { return e.Code != 0 || e.Stopped != "" }
+
+// Ending says what the command did, to follow its name.
+func (e Exit) Ending() string {
+	if e.Stopped != "" {
+		return "was stopped because " + e.Stopped
+	}
+	return fmt.Sprint("exited ", e.Code)
 }
 
 // A Job is a command that has started.

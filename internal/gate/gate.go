@@ -54,15 +54,32 @@ type Gate struct {
 // New returns the gate of a run, and removes what an earlier process of that
 // run left behind. The caller must Close it.
 func New(a Authority, secrets *secret.Redactor) (*Gate, error) {
+	return Begin(a.Workspace).Finish(a, secrets)
+}
+
+// A HeadStart is the slow half of New, which needs to know nothing of the run.
+type HeadStart struct{ pool *cage.Pool }
+
+// Begin starts on a gate for workspace, in the background.
+func Begin(workspace string) *HeadStart { return &HeadStart{cage.NewPool(workspace)} }
+
+// Finish completes New. It may be called once.
+func (h *HeadStart) Finish(a Authority, secrets *secret.Redactor) (*Gate, error) {
+	if err := errors.Join(Sweep(a.Places, a.Run), h.pool.Restrict(cage.Backend(a.Backend))); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
 	g := newGate(a, secrets)
-	err := Sweep(a.Places, a.Run)
-	if err == nil {
-		g.pool, err = cage.NewPool(a.Workspace, cage.Backend(a.Backend))
-	}
-	if err != nil {
-		return nil, err
-	}
+	g.pool, h.pool = h.pool, nil
+	go g.common() // Its first cage is at least a call of git away.
 	return g, nil
+}
+
+// Close gives up a head start that was never finished.
+func (h *HeadStart) Close() error {
+	if h.pool == nil {
+		return nil
+	}
+	return h.pool.Close()
 }
 
 func newGate(a Authority, secrets *secret.Redactor) *Gate {

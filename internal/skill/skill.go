@@ -6,6 +6,7 @@ package skill
 import (
 	"embed"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -47,7 +48,10 @@ func Find(cage *gate.Cage, places config.Places) (skills []Skill) {
 		}
 	}
 	for _, shelf := range slices.Backward(shelves) {
-		names, _ := cage.List(shelf) // Most do not exist.
+		if _, err := os.Stat(shelf); err != nil { // Most do not exist, and asking the cage takes longer.
+			continue
+		}
+		names, _ := cage.List(shelf)
 		for _, name := range names[:min(len(names), maxSkills-len(skills))] {
 			dir := filepath.Join(shelf, name)
 			content, _ := cage.Read(filepath.Join(dir, "SKILL.md"), maxSize)

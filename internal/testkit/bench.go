@@ -63,7 +63,7 @@ func NewBench(t testing.TB, files map[string]string, adjust func(*gate.Authority
 	check(err)
 	t.Cleanup(func() { check(g.Close()) })
 	b := Bench{Thread: claim.Thread(event.Runtime)}
-	b.Workspace, err = workspace.Capture(t.Context(), g, b.Thread, "")
+	b.Workspace, err = workspace.Capture(t.Context(), g, b.Thread, "", workspace.ToEnter)
 	check(err)
 	t.Cleanup(b.Close)
 	return b

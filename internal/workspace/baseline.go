@@ -11,6 +11,7 @@ import (
 
 	"pawl/internal/gate"
 	"pawl/internal/journal"
+	"pawl/internal/secret"
 	"pawl/internal/tomlfile"
 	"pawl/internal/tree"
 )
@@ -21,6 +22,7 @@ type survey struct {
 	ctx     context.Context
 	w       *Workspace
 	against bool
+	present int // tracked files that have been placed
 
 	mu     sync.Mutex
 	nested []tree.Path // each .git in the workspace
@@ -29,28 +31,43 @@ type survey struct {
 // Capture takes the baseline and stages it. With a base revision, the way in
 // which the workspace differs from that counts as the run's change. It fails
 // with an *event.BlockedError if no cage is available.
-func Capture(ctx context.Context, g *gate.Gate, thread *journal.Thread, base string) (*Workspace, error) {
-	w := newWorkspace(g, g, thread, newHistory(thread.Journal()))
-	return w.capture(ctx, thread, base != "", func() (*index, error) { return readIndex(ctx, g, base) })
-}
-
-func (w *Workspace) capture(ctx context.Context, thread *journal.Thread, against bool, read func() (*index, error)) (_ *Workspace, err error) {
-	s := &survey{ctx: ctx, w: w, against: against}
-	if s.index, err = read(); err != nil {
-		w.Close()
+func Capture(ctx context.Context, g *gate.Gate, thread *journal.Thread, base string, next Next) (*Workspace, error) {
+	x, err := locate(ctx, g, base)
+	if err != nil {
 		return nil, err
 	}
+	s := &survey{index: x, ctx: ctx, w: newWorkspace(g, g, thread, newHistory(thread.Journal())), against: base != ""}
+	return s.capture(thread, next, func() error { return x.fill(ctx, g) })
+}
+
+// Next is a guess at the first cage that will be opened after a baseline. A right
+// one saves time.
+type Next bool
+
+// The guesses.
+const (
+	ToEnter Next = false
+	ToView  Next = true
+)
+
+// capture takes the baseline once complete has returned, and tries a cage meanwhile.
+func (s *survey) capture(thread *journal.Thread, next Next, complete func() error) (*Workspace, error) {
+	w := s.w
+	likely := gate.Fence{View: next == ToView, ReadOnly: s.gitDirs, Secret: s.likelySecrets()}
 	probe := sync.OnceValues(func() (bool, error) {
-		if against { // Nobody will write, and the first view meets any want of a cage.
+		if s.against { // Nobody will write, and the first view meets any want of a cage.
 			return true, nil
 		}
-		return w.gate.GuardsWorkspace(ctx, gate.Fence{ReadOnly: s.gitDirs})
+		return w.gate.GuardsWorkspace(s.ctx, likely)
 	})
 	go func() { _, _ = probe() }()
-	err = s.look(func() bool {
-		guards, err := probe()
-		return err == nil && !guards
-	})
+	err := complete()
+	if err == nil {
+		err = s.look(func() bool {
+			guards, err := probe()
+			return err == nil && !guards
+		})
+	}
 	if _, noCage := probe(); err == nil {
 		err = noCage
 	}
@@ -63,6 +80,17 @@ func (w *Workspace) capture(ctx context.Context, thread *journal.Thread, against
 	}
 	w.probed = true
 	return w, nil
+}
+
+// likelySecrets guesses at what findSecrets will find.
+func (s *survey) likelySecrets() (paths []string) {
+	entries, _ := os.ReadDir(s.w.gate.Workspace) // The camera meets any fault.
+	for _, entry := range entries {
+		if entry.Type().IsRegular() && secret.IsEnvFile(entry.Name()) {
+			paths = append(paths, s.w.abs(tree.Path(entry.Name())))
+		}
+	}
+	return paths
 }
 
 // look opens the camera, and takes its first picture.
@@ -224,6 +252,7 @@ func (s *survey) place(it *item, converted bool) (held, differs bool) {
 		}
 		return false, true
 	}
+	s.present++
 	if !s.inventory(it.Path, t, converted || t.staged.is(it.Entry)) {
 		return false, !t.base.is(it.Entry)
 	}
@@ -251,6 +280,9 @@ func (s *survey) inventory(path tree.Path, t tracked, clean bool) bool {
 
 // deleted returns the tracked files that are not in the workspace.
 func (s *survey) deleted() []tree.Path {
+	if s.present == len(s.files) {
+		return nil
+	}
 	var gone []tree.Path
 	for path, t := range s.files {
 		if sparse := t.tag == 'S' && t.base == t.staged; !sparse && !s.w.camera.Entry(path).IsFile() {

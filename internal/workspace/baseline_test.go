@@ -209,7 +209,7 @@ func TestABadBaseIsAUsageError(t *testing.T) {
 	for script, base := range map[string]string{committed: "--nope", "": "HEAD", "git init -q": "main"} {
 		r := newRig(t, script)
 		r.begin()
-		if _, err := Capture(t.Context(), r.gate, r.thread, base); !errors.As(err, new(*event.UsageError)) {
+		if _, err := Capture(t.Context(), r.gate, r.thread, base, ToEnter); !errors.As(err, new(*event.UsageError)) {
 			t.Errorf("--base %s: %v", base, err)
 		}
 	}

@@ -26,7 +26,7 @@ func BenchmarkCapture(b *testing.B) {
 	r := benchRig(b)
 	r.begin()
 	capture := func() *Workspace {
-		w := must(Capture(b.Context(), r.gate, r.thread, ""))
+		w := must(Capture(b.Context(), r.gate, r.thread, "", ToEnter))
 		r.check(r.thread.Record())
 		w.Close()
 		return w

@@ -71,7 +71,7 @@ func (w *Workspace) commit(ctx context.Context, thread *journal.Thread, message 
 
 // inRepository has do work on the repository as it now is.
 func (w *Workspace) inRepository(ctx context.Context, thread *journal.Thread, do func(*committer) error) error {
-	x, err := readIndex(ctx, w.origin, "")
+	x, err := readIndex(ctx, w.origin)
 	if err != nil {
 		return err
 	}

@@ -72,10 +72,19 @@ type index struct {
 	folders       map[tree.Path]bool
 }
 
-// readIndex returns an empty index if there is no repository. base may be
-// empty for HEAD, which need not exist.
-func readIndex(ctx context.Context, g *gate.Gate, base string) (*index, error) {
-	x := &index{files: map[tree.Path]tracked{}, folders: map[tree.Path]bool{}}
+// readIndex returns all that git knows of the workspace at HEAD.
+func readIndex(ctx context.Context, g *gate.Gate) (*index, error) {
+	x, err := locate(ctx, g, "")
+	if err != nil {
+		return nil, err
+	}
+	return x, x.fill(ctx, g)
+}
+
+// locate returns an index that lacks its files, and is empty if there is no
+// repository. base may be empty for HEAD, which need not exist.
+func locate(ctx context.Context, g *gate.Gate, base string) (*index, error) {
+	x := &index{folders: map[tree.Path]bool{}}
 	git := g.Git(g.Workspace)
 	if base != "" && base != "HEAD" {
 		// What a branch is judged on is its own work, not what base has gained since.
@@ -83,29 +92,23 @@ func readIndex(ctx context.Context, g *gate.Gate, base string) (*index, error) {
 			base = strings.TrimSpace(string(fork))
 		}
 	}
-	var places, excludes []byte
-	var placesErr error
+	var excludes []byte
 	var asking sync.WaitGroup
-	asking.Go(func() {
-		places, placesErr = git.Run(ctx, nil, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir",
-			"--verify", "--quiet", "--end-of-options", cmp.Or(base, "HEAD")+"^{commit}")
-	})
 	asking.Go(func() { excludes, _ = git.Run(ctx, nil, "config", "--path", "core.excludesFile") })
-	staged, differences, err := list(ctx, git, cmp.Or(base, "HEAD"))
+	places, err := git.Run(ctx, nil, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir",
+		"--verify", "--quiet", "--end-of-options", cmp.Or(base, "HEAD")+"^{commit}")
 	asking.Wait()
 
 	lines := strings.Split(strings.TrimSuffix(string(places), "\n"), "\n")
-	switch born := placesErr == nil; {
-	case errors.Is(placesErr, gate.ErrNoGit) && base != "":
+	switch born := err == nil; {
+	case errors.Is(err, gate.ErrNoGit) && base != "":
 		return nil, event.Usagef("%s is in no git repository, so there is no revision to compare it with", g.Workspace)
-	case errors.Is(placesErr, gate.ErrNoGit):
+	case errors.Is(err, gate.ErrNoGit):
 		return x, nil
-	case !born && !gate.Negative(placesErr):
-		return nil, placesErr
+	case !born && !gate.Negative(err):
+		return nil, err
 	case !born && base != "" && base != "HEAD":
 		return nil, event.Usagef("--base %s is not a commit of this repository", base)
-	case born && err != nil:
-		return nil, err
 	case born:
 		x.revision = lines[len(lines)-1]
 	}
@@ -121,10 +124,22 @@ func readIndex(ctx context.Context, g *gate.Gate, base string) (*index, error) {
 	x.excludes = []string{
 		cmp.Or(strings.TrimSpace(string(excludes)), filepath.Join(configHome, "git", "ignore")), filepath.Join(common, "info", "exclude"),
 	}
+	return x, nil
+}
+
+// fill adds the files to an index that has been located.
+func (x *index) fill(ctx context.Context, g *gate.Gate) error {
+	if x.top == "" {
+		return nil
+	}
+	staged, differences, err := list(ctx, g.Git(g.Workspace), cmp.Or(x.revision, "HEAD"))
+	if err != nil && x.revision != "" {
+		return err
+	}
 	x.files = make(map[tree.Path]tracked, bytes.Count(staged, []byte{0}))
 	err = x.add(ctx, g, ".", staged, differences, x.revision != "")
 	slices.Sort(x.submodules)
-	return x, err
+	return err
 }
 
 // list returns git's index, and how it differs from a revision.

@@ -50,7 +50,7 @@ func Isolate(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Worksp
 	if gate.Within(g.Places.State, g.Workspace) {
 		return nil, event.Usagef("--worktree cannot copy %s into %s, which lies inside it; set PAWL_HOME to a folder elsewhere", g.Workspace, g.Places.State)
 	}
-	x, err := readIndex(ctx, g, "")
+	x, err := readIndex(ctx, g)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func Isolate(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Worksp
 	}
 	w := newWorkspace(inner, g, thread, newHistory(thread.Journal()))
 	w.Baseline = Baseline{Isolated: true, Lent: lent}
-	return w.capture(ctx, thread, false, func() (*index, error) { return x, nil })
+	return (&survey{index: x, ctx: ctx, w: w}).capture(thread, ToView, func() error { return nil })
 }
 
 // copyOf returns where the copy of g's workspace is. It has the same name,

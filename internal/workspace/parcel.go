@@ -60,7 +60,7 @@ const (
 // Pack packs the gate's workspace, and gives each pack to put. A source over
 // MaxParcel is an *event.UsageError, before the first put.
 func Pack(ctx context.Context, g *gate.Gate, put func(tree.Hash, []byte) error) (Parcel, error) {
-	x, err := readIndex(ctx, g, "")
+	x, err := readIndex(ctx, g)
 	if err != nil {
 		return Parcel{}, err
 	}

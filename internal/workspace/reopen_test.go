@@ -110,7 +110,7 @@ func TestARunWithoutABaseline(t *testing.T) {
 func TestTheBaselineIsOnDiskBeforeAnotherThreadActs(t *testing.T) {
 	r := newRig(t, dirty)
 	r.begin()
-	r.w = must(Capture(t.Context(), r.gate, r.thread, ""))
+	r.w = must(Capture(t.Context(), r.gate, r.thread, "", ToEnter))
 	defer r.w.Close()
 	r.equal("the report", r.enter().role(`rm notes.txt`), Report{Restored: paths("notes.txt")})
 }

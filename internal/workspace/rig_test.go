@@ -122,7 +122,7 @@ func (r *rig) adopt(w *Workspace, err error) *rig {
 func (r *rig) capture() *rig {
 	r.Helper()
 	r.begin()
-	return r.adopt(Capture(r.Context(), r.gate, r.thread, r.base))
+	return r.adopt(Capture(r.Context(), r.gate, r.thread, r.base, ToEnter))
 }
 
 // reopen goes on as another process would.

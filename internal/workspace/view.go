@@ -5,11 +5,11 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
+	"time"
 
 	"pawl/internal/gate"
 	"pawl/internal/journal"
@@ -96,22 +96,14 @@ func (w *Workspace) Hidden() Patch {
 		if w.isSealed(it.Path) && !w.Baseline.GitGuarded || it.Path.Base() == ".git" || !it.Mode.IsDir() || it.Standing != Regenerable && it.Standing != Bulky {
 			continue
 		}
-		_ = filepath.WalkDir(w.abs(it.Path), func(path string, entry fs.DirEntry, err error) error {
-			if rel := relative(w.gate.Workspace, path); err != nil && !errors.Is(err, fs.ErrNotExist) || err == nil && w.touched(entry) {
-				hidden[rel] = tree.Entry{} // What cannot be examined is not trusted either.
-			}
-			return nil
-		})
+		for _, inside := range gate.Sift(w.abs(it.Path), w.duringShift) { // What cannot be examined is not trusted either.
+			hidden[tree.Path(path.Join(string(it.Path), string(inside)))] = tree.Entry{}
+		}
 	}
 	return hidden
 }
 
-func (w *Workspace) touched(entry fs.DirEntry) bool {
-	info, err := entry.Info()
-	if err != nil || info.IsDir() {
-		return false
-	}
-	at := changedAt(info)
+func (w *Workspace) duringShift(at time.Time) bool {
 	return slices.ContainsFunc(w.shifts, func(s shift) bool {
 		return !at.Before(s.At) && (s.end.IsZero() || !at.After(s.end.Add(clockTick)))
 	})

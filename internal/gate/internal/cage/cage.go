@@ -152,6 +152,10 @@ func (c *Cage) SaveCaches(dir string) error {
 		c.child.Hangup()
 		<-c.ended
 		layers := filepath.Join(c.scratch, supervisor.CachesFolder)
+		entries, _ := os.ReadDir(layers) // A cage without caches has no such folder.
+		for _, entry := range entries {
+			_ = os.Remove(filepath.Join(layers, entry.Name())) // Only an empty layer goes, which would cost each cage a mount.
+		}
 		err = errors.Join(os.MkdirAll(layers, 0o700), os.Rename(layers, dir))
 		c.pool.chores.Go(c.clearUp)
 	})

@@ -38,16 +38,37 @@ type spare struct {
 	child chan *supervisor.Child // nil if it could not be started
 }
 
-// NewPool returns a pool for cages of backend, or of the best one if that is empty.
-func NewPool(workspace string, backend Backend) (*Pool, error) {
-	if backend != "" && backend != Namespaces && backend != Landlock {
-		return nil, fmt.Errorf("there is no cage back end %q; use %q or %q", backend, Namespaces, Landlock)
+func (s *spare) dismiss() error {
+	if child := <-s.child; child != nil {
+		return child.Dismiss()
 	}
-	p := &Pool{ways: slices.DeleteFunc(supervisor.Ways(workspace), func(way supervisor.Way) bool {
-		return backend != "" && backend != way.Backend()
-	})}
+	return nil
+}
+
+// NewPool returns a pool for the best cages that the machine allows.
+func NewPool(workspace string) *Pool {
+	p := &Pool{ways: supervisor.Ways(workspace)}
 	p.restock()
-	return p, nil
+	return p
+}
+
+// Restrict has p open only cages of backend, unless that is empty.
+func (p *Pool) Restrict(backend Backend) error {
+	if backend == "" {
+		return nil
+	}
+	if backend != Namespaces && backend != Landlock {
+		return fmt.Errorf("there is no cage back end %q; use %q or %q", backend, Namespaces, Landlock)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.ways = slices.DeleteFunc(slices.Clone(p.ways), func(way supervisor.Way) bool { return way.Backend() != backend })
+	if s := p.spare; s != nil && s.way.Backend() != backend {
+		p.spare = nil
+		p.chores.Go(s.dismiss)
+		p.restock()
+	}
+	return nil
 }
 
 // Open builds the best cage that the machine allows. If there is none, the
@@ -90,14 +111,20 @@ func (p *Pool) Open(ctx context.Context, s Spec) (*Cage, error) {
 // Rehearse opens a cage to report whether it can keep a path read-only, and keeps
 // it for the next Open, in case that asks for the same.
 func (p *Pool) Rehearse(ctx context.Context, s Spec) (bool, error) {
+	s.View = s.View && p.Backend() == Namespaces // A copy is too dear for a guess.
 	c, err := p.Open(ctx, s)
 	if err != nil {
 		return false, err
 	}
+	holds := c.Protections()
+	if s.View && !holds.Overlay { // It may be a copy, which would grow stale.
+		c.Close()
+		return holds.ReadOnly, nil
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.rehearsed, p.script = c, s
-	return c.Protections().ReadOnly, nil
+	return holds.ReadOnly, nil
 }
 
 // understudy returns the rehearsed cage if it is that of s, and otherwise closes it.
@@ -174,16 +201,13 @@ func (p *Pool) take(way supervisor.Way) *supervisor.Child {
 }
 
 // Close returns when nothing is left of the closed cages. Close every cage first.
-func (p *Pool) Close() (err error) {
+func (p *Pool) Close() error {
 	p.understudy(Spec{})
 	p.mu.Lock()
-	s := p.spare
+	if p.spare != nil {
+		p.chores.Go(p.spare.dismiss)
+	}
 	p.spare = nil
 	p.mu.Unlock()
-	if s != nil {
-		if child := <-s.child; child != nil {
-			err = child.Dismiss()
-		}
-	}
-	return errors.Join(err, p.chores.Wait())
+	return p.chores.Wait()
 }

@@ -138,12 +138,13 @@ func (w *world) lacks(name string) {
 	}
 }
 
-func (w *world) tryOpen(ctx context.Context) (_ *Cage, err error) {
+func (w *world) tryOpen(ctx context.Context) (*Cage, error) {
 	if w.pool == nil {
-		if w.pool, err = NewPool(w.spec.Workspace, w.kind.backend); err != nil {
+		w.pool = NewPool(w.spec.Workspace)
+		w.Cleanup(func() { must(w, w.pool.Close()) })
+		if err := w.pool.Restrict(w.kind.backend); err != nil {
 			return nil, err
 		}
-		w.Cleanup(func() { must(w, w.pool.Close()) })
 	}
 	return w.pool.Open(ctx, w.spec)
 }

@@ -21,7 +21,13 @@ const (
 	keySize      = 5 * 8
 	recordSize   = keySize + len(tree.Hash{}) + len(tree.BlobID{})
 	checksumSize = 4
+
+	openingCost = 4 << 10 // of a file, in bytes that could be hashed in that time
+	worthACache = 4 << 20 // bytes, which take a few milliseconds
 )
+
+// WorthCaching reports whether c has read enough files for a new Cache to pay.
+func (c *Camera) WorthCaching() bool { return c.read.Load() > worthACache }
 
 // Cache returns what a later camera on the same root needs to avoid reading
 // unchanged files.

@@ -25,6 +25,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"pawl/internal/tree"
 )
@@ -61,9 +62,10 @@ type Camera struct {
 	sight   func(tree.Path, fs.FileMode, int64) Sight
 	top     *node
 	aliases aliases
-	watch   *watch   // nil where every look is a walk
-	mapped  []string // relative paths that were mapped at the last Look
-	behind  bool     // the last pass left work that no event will ask for again
+	watch   *watch       // nil where every look is a walk
+	mapped  []string     // relative paths that were mapped at the last Look
+	read    atomic.Int64 // bytes that no cache has spared it, and a page for each file
+	behind  bool         // the last pass left work that no event will ask for again
 }
 
 // Open takes the first picture of root. ctx bounds that alone.

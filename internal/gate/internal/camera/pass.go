@@ -272,6 +272,7 @@ func (p *pass) expose(at place, n *node) {
 			return
 		}
 		racy := n.racy()
+		p.read.Add(n.size + openingCost)
 		entry, err := digest(at.folder, n)
 		if err == nil {
 			n.unsure = racy || entry.Size != n.size
