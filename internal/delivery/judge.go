@@ -65,7 +65,7 @@ func (j *judgement) release(s State) {
 	pre := s.beforeRelease(j.Cycle)
 	j.found, j.Source = len(Judge(s, pre).Findings), pre.Matrix.Source
 	released := j.round.Released
-	if j.cite(EvidenceOf("release", *released)); released.Code != 0 || released.Stopped != "" {
+	if j.cite(EvidenceOf("release", *released)); released.Failed() {
 		j.defect(check.Defect{
 			Rule: check.Failed, Check: "release", Evidence: released,
 			Issue: fmt.Sprintf("The release command failed (%v).", released), Remedy: "Mend what makes the release fail.",

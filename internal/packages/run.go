@@ -3,7 +3,6 @@ package packages
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -42,11 +41,7 @@ type failure struct {
 }
 
 func (f *failure) Error() string {
-	ending := fmt.Sprintf("%s exited %d", f.program, f.exit.Code)
-	if f.exit.Stopped != "" {
-		ending = fmt.Sprintf("%s was stopped because %s", f.program, f.exit.Stopped)
-	}
-	return strings.TrimSuffix(ending+": "+strings.TrimSpace(text.Plain(f.stderr)), ": ")
+	return strings.TrimSuffix(f.program+" "+f.exit.Ending()+": "+strings.TrimSpace(text.Plain(f.stderr)), ": ")
 }
 
 // run runs j in a cage of its own. An error is a *failure, the cause of an
@@ -89,7 +84,7 @@ func (s *Shelf) run(ctx context.Context, j job) (err error) {
 		Argv: []string{filepath.Join(cage.Dir(), j.program)}, Stdin: stdin, Stdout: j.stdout, Stderr: stderr, Timeout: j.limit,
 		Env: []string{"PYTHONDONTWRITEBYTECODE=1"}, // A file that it left in its folder would change its hash.
 	})
-	if err == nil && (exit.Code != 0 || exit.Stopped != "") {
+	if err == nil && exit.Failed() {
 		said := string(stderr.Take())
 		err = &failure{j.program, exit, said, grant.Denied(a, exit, said)}
 	}

@@ -44,8 +44,6 @@ type member struct {
 	job     *gate.Job // nil unless it has started, and not been stopped
 }
 
-func shell(script string) []string { return []string{"bash", "-o", "pipefail", "-c", script} }
-
 func port(page *url.URL) string { return cmp.Or(page.Port(), "80") }
 
 // probe returns the command that succeeds when the service is ready.
@@ -53,7 +51,7 @@ func (m *member) probe() []string {
 	if page := m.service.ReadyURL(); page != nil {
 		return append(gate.Bash(request), page.Hostname(), port(page), page.RequestURI(), page.Host)
 	}
-	return shell(m.service.Ready)
+	return gate.Pipefail(m.service.Ready)
 }
 
 func (m *member) start(ctx context.Context, patience time.Duration) error {
@@ -61,7 +59,7 @@ func (m *member) start(ctx context.Context, patience time.Duration) error {
 	if err != nil {
 		return err
 	}
-	if !failed(exit) {
+	if !exit.Failed() {
 		m.Failure = "seemed ready before it was started, so something else answers, or its ready command cannot fail"
 		return nil
 	}
@@ -76,7 +74,7 @@ func (m *member) start(ctx context.Context, patience time.Duration) error {
 	go func(job *gate.Job) {
 		select {
 		case <-job.Done():
-			if failed(job.Exit()) { // One that exits 0 may have left a daemon.
+			if job.Exit().Failed() { // One that exits 0 may have left a daemon.
 				cancel()
 			}
 		case <-probing.Done():
@@ -89,22 +87,13 @@ func (m *member) start(ctx context.Context, patience time.Duration) error {
 	case ctx.Err() != nil, err != nil && probing.Err() == nil:
 		return cmp.Or(ctx.Err(), err)
 	case probing.Err() != nil:
-		m.Failure = ending(m.job.Exit()) + " before it was ready"
-	case failed(exit):
+		m.Failure = m.job.Exit().Ending() + " before it was ready"
+	case exit.Failed():
 		m.Failure = fmt.Sprint("was not ready within ", patience)
 	default:
 		m.Ready = time.Since(m.Started)
 	}
 	return nil
-}
-
-func failed(exit gate.Exit) bool { return exit.Code != 0 || exit.Stopped != "" }
-
-func ending(exit gate.Exit) string {
-	if exit.Stopped != "" {
-		return "was stopped because " + exit.Stopped
-	}
-	return fmt.Sprint("exited with status ", exit.Code)
 }
 
 // examine notes whether the service has failed by itself.
@@ -114,8 +103,8 @@ func (m *member) examine() {
 	}
 	select {
 	case <-m.job.Done():
-		if exit := m.job.Exit(); failed(exit) {
-			m.Failure = ending(exit) + " while in use"
+		if exit := m.job.Exit(); exit.Failed() {
+			m.Failure = exit.Ending() + " while in use"
 		}
 	default:
 	}
@@ -127,8 +116,8 @@ func (m *member) stop(ctx context.Context) (err error) {
 	}
 	if m.service.Teardown != "" {
 		var exit gate.Exit
-		if exit, err = m.cage.Run(ctx, gate.Command{Argv: shell(m.service.Teardown), Stdout: m.output, Timeout: teardownTimeout}); failed(exit) {
-			m.Teardown = "its teardown " + ending(exit)
+		if exit, err = m.cage.Run(ctx, gate.Command{Argv: gate.Pipefail(m.service.Teardown), Stdout: m.output, Timeout: teardownTimeout}); exit.Failed() {
+			m.Teardown = "its teardown " + exit.Ending()
 		}
 	}
 	m.job.Stop("its check is over")

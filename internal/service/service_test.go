@@ -77,7 +77,7 @@ func TestServicesStartInOrderAndAreTornDown(t *testing.T) {
 					t.Errorf("the output lacks %q:\n%s", want, p.Output)
 				}
 			}
-			if p.Source != bench.Baseline.Source || p.Ready == 0 || !strings.HasSuffix(p.String(), "its teardown exited with status 3") {
+			if p.Source != bench.Baseline.Source || p.Ready == 0 || !strings.HasSuffix(p.String(), "its teardown exited 3") {
 				t.Errorf("the identity is %v", p)
 			}
 			if live, _ := cage.Survivors(); live || run(t, cage, "cat order") != "app db" {
@@ -89,7 +89,7 @@ func TestServicesStartInOrderAndAreTornDown(t *testing.T) {
 
 func TestAServiceThatDoesNotComeUp(t *testing.T) {
 	for want, s := range map[string]brief.Service{
-		"exited with status 7 before it was ready": {Start: "echo why; exit 7", Ready: "http://localhost:1/"},
+		"exited 7 before it was ready": {Start: "echo why; exit 7", Ready: "http://localhost:1/"},
 		"was not ready within 1s":                  {Start: "sleep 1000", Ready: "echo why; false"},
 		"seemed ready before it was started":       {Start: "sleep 1000", Ready: "true"},
 	} {
@@ -118,7 +118,7 @@ func TestAServiceThatDiesInUse(t *testing.T) {
 	for deadline := time.Now().Add(time.Minute); group.Failure() == "" && time.Now().Before(deadline); {
 		run(t, cage, ":")
 	}
-	if journaltest.Must(group.Stop(t.Context())); group.Failure() != "the service app exited with status 9 while in use" {
+	if journaltest.Must(group.Stop(t.Context())); group.Failure() != "the service app exited 9 while in use" {
 		t.Errorf("got %q", group.Failure())
 	}
 }

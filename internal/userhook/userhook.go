@@ -170,15 +170,8 @@ func run[Input any](ctx context.Context, cage *gate.Cage, h config.Hook, dir str
 	defer stdin.Close()
 	output := gate.NewOutput(maxOutput)
 	exit, err := cage.Run(ctx, gate.Command{Argv: gate.In(dir, gate.Bash(h.Run)...), Stdin: stdin, Stdout: output, Timeout: h.Timeout})
-	switch {
-	case err != nil:
+	if err != nil || !exit.Failed() {
 		return "", err
-	case exit.Stopped != "":
-		objection = "was stopped because " + exit.Stopped
-	case exit.Code != 0:
-		objection = fmt.Sprint("exited ", exit.Code)
-	default:
-		return "", nil
 	}
-	return strings.TrimSuffix(objection+": "+strings.TrimSpace(text.Plain(string(output.Take()))), ": "), nil
+	return strings.TrimSuffix(exit.Ending()+": "+strings.TrimSpace(text.Plain(string(output.Take()))), ": "), nil
 }

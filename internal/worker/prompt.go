@@ -3,7 +3,6 @@ package worker
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -83,11 +82,11 @@ func (p *printout) ending(exit gate.Exit) ending {
 	defer p.mu.Unlock()
 	switch p.read(); {
 	case exit.Stopped != "":
-		return ending{fault: errors.New("it was stopped because " + exit.Stopped)}
+		return ending{fault: errors.New("it " + exit.Ending())}
 	case p.failure != "":
 		return ending{fault: errors.New(p.failure)}
 	case exit.Code != 0:
-		return ending{fault: fmt.Errorf("it exited %d", exit.Code)}
+		return ending{fault: errors.New("it " + exit.Ending())}
 	case p.agent.Answer == "":
 		return ending{answer: string(bytes.TrimSpace(p.whole.Take()))}
 	default:
