@@ -1,8 +1,10 @@
 package fleet
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"pawl/internal/agent"
@@ -35,12 +37,32 @@ type place struct {
 	Stopped bool `json:"stopped,omitempty"`
 }
 
+func (p place) String() string {
+	encoded, _ := json.Marshal(p) // It is plain data.
+	return string(encoded)
+}
+
+func placeOf(remote journal.Remote) (p place, err error) {
+	err = json.Unmarshal([]byte(remote.Place), &p)
+	return p, err
+}
+
 // An adapter puts the events of a run's log in the terms of this machine.
 type adapter struct {
 	run     event.RunID
 	place   place
 	runsDir string
 }
+
+// adaptable reads the facts that an adapter checks, or changes.
+var adaptable = sync.OnceValue(func() event.Reader {
+	facts := delivery.Facts()
+	event.Reads[rundir.Request](facts)
+	event.Reads[agent.Said](facts)
+	event.Reads[ladder.Question](facts)
+	event.Reads[ladder.Answer](facts)
+	return facts
+})
 
 func (a adapter) adapt(row journal.Row, here func(event.ID) event.ID) ([]journal.Row, error) {
 	if row.Correlation != a.run || !row.Topic.In(imported) || row.Topic.In(withheld) {
@@ -49,12 +71,7 @@ func (a adapter) adapt(row journal.Row, here func(event.ID) event.ID) ([]journal
 	if row.Key != "" { // Keys are shared by all runs.
 		row.Key = string(a.run) + " " + row.Key
 	}
-	facts := delivery.Facts()
-	event.Reads[rundir.Request](facts)
-	event.Reads[agent.Said](facts)
-	event.Reads[ladder.Question](facts)
-	event.Reads[ladder.Answer](facts)
-	fact, err := facts.Read(row.Event)
+	fact, err := adaptable().Read(row.Event)
 	switch fact := fact.(type) {
 	case rundir.Request:
 		fact.RunsDir, fact.Origin = a.runsDir, rundir.Origin{}

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -182,16 +181,6 @@ func (c *Client) subscribe(f *Fleet, run journal.Run, o order, at time.Time) err
 func (c *Client) adapter(run event.RunID, p place) (adapter, error) {
 	settings, err := config.User(c.engine.Places)
 	return adapter{run, p, settings.RunsDir}, err
-}
-
-func (p place) String() string {
-	encoded, _ := json.Marshal(p) // It is plain data.
-	return string(encoded)
-}
-
-func placeOf(remote journal.Remote) (p place, err error) {
-	err = json.Unmarshal([]byte(remote.Place), &p)
-	return p, err
 }
 
 // Resume queues a run again, with these choices, and reports whether it has. One

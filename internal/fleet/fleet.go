@@ -15,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -59,7 +58,9 @@ func ParseAddress(urls string) (string, error) {
 		if err != nil || u.Hostname() == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, u.Scheme) {
 			return "", event.Usagef("--fleet takes the URL of a NATS server, such as nats://localhost:4222 or tls://HOST, or several with commas between them")
 		}
-		u.User = nil
+		if u.User = nil; strings.Contains(u.String(), "@") { // It would be stored and shown as a host and a path.
+			return "", event.Usagef("a credential in --fleet holds a /, ? or #; percent-encode it, or give it in NATS_PASSWORD or NATS_TOKEN")
+		}
 		servers = append(servers, u.String())
 	}
 	return strings.Join(servers, ","), nil
@@ -95,53 +96,6 @@ func Dial(ctx context.Context, urls string, getenv func(string) string) (_ *Flee
 
 // Close ends the connection.
 func (f *Fleet) Close() { f.conn.Close() }
-
-// credentials reads the variables that the nats command does.
-func credentials(getenv func(string) string) (options []nats.Option, _ error) {
-	if file := getenv("NATS_CREDS"); file != "" {
-		options = append(options, nats.UserCredentials(file))
-	}
-	if file := getenv("NATS_NKEY"); file != "" {
-		option, err := nats.NkeyOptionFromSeed(file)
-		if err != nil {
-			return nil, err
-		}
-		options = append(options, option)
-	}
-	if user := getenv("NATS_USER"); user != "" {
-		options = append(options, nats.UserInfo(user, getenv("NATS_PASSWORD")))
-	}
-	if token := getenv("NATS_TOKEN"); token != "" {
-		options = append(options, nats.Token(token))
-	}
-	if file := getenv("NATS_CA"); file != "" {
-		options = append(options, nats.RootCAs(file))
-	}
-	if file := getenv("NATS_CERT"); file != "" {
-		options = append(options, nats.ClientCert(file, getenv("NATS_KEY")))
-	}
-	if getenv("NATS_TLSFIRST") != "" {
-		options = append(options, nats.TLSHandshakeFirst())
-	}
-	if prefix := getenv("NATS_INBOX_PREFIX"); prefix != "" {
-		options = append(options, nats.CustomInboxPrefix(prefix))
-	}
-	return options, nil
-}
-
-// credentialFiles returns the files that no role may read, and no parcel hold.
-func credentialFiles(getenv func(string) string) (files []string) {
-	for _, name := range []string{"NATS_CREDS", "NATS_NKEY", "NATS_KEY"} {
-		file, err := filepath.Abs(getenv(name))
-		if err == nil {
-			file, err = filepath.EvalSymlinks(file)
-		}
-		if err == nil && getenv(name) != "" {
-			files = append(files, file)
-		}
-	}
-	return files
-}
 
 func (f *Fleet) notice(_ *nats.Conn, _ *nats.Subscription, err error) {
 	if errors.Is(err, nats.ErrPermissionViolation) {

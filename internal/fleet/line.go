@@ -17,6 +17,7 @@ import (
 	"pawl/internal/engine"
 	"pawl/internal/event"
 	"pawl/internal/journal"
+	"pawl/internal/rundir"
 	"pawl/internal/tree"
 	"pawl/internal/workspace"
 )
@@ -73,7 +74,7 @@ type standing struct {
 	Seq    uint64 `json:"seq"`    // of the last note
 	Wish   uint64 `json:"wish"`   // the latest
 	Served uint64 `json:"served"` // the latest that a worker has left, or that was taken back
-	Worker string `json:"worker"` // that holds the run
+	rundir.Hold
 }
 
 func (s standing) live() bool { return s.Wish > s.Served || s.Worker != "" }

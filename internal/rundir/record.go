@@ -85,10 +85,12 @@ func (r *Record) MayHaveWritten() bool {
 // Waits reports whether something other than a person could set the run going again.
 func (r *Record) Waits() bool { return r.Ended == nil || r.Ended.Status == delivery.Blocked }
 
-// Condition says in a word how the run stands: its status, or else whether a
-// process is driving it.
+// Condition says in a word how the run stands: that it waits for a worker, its
+// status, or else whether a process is driving it.
 func (r *Record) Condition() string {
 	switch {
+	case Queued(r.journal, r.ID):
+		return "queued"
 	case r.Ended != nil:
 		return string(r.Ended.Status)
 	case r.journal.Claimed(r.ID):

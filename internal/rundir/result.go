@@ -25,7 +25,7 @@ func (r *Record) Result(e delivery.Ended) Result {
 	return result
 }
 
-// Outcome returns how the run ended. One that has not is "running" or "interrupted".
+// Outcome returns how the run ended. One that has not has its [Record.Condition].
 func (r *Record) Outcome() Result {
 	if r.Ended != nil {
 		return r.Result(*r.Ended)
