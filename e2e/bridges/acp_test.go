@@ -141,6 +141,18 @@ func TestACPShowsADeliveryAsPlanAndDiffs(t *testing.T) {
 	w.Holds(w.Saw("agent"), "The user asked: "+kit.Task)
 }
 
+func TestACPShowsNoSecretOfTheWorkspace(t *testing.T) {
+	t.Parallel()
+	const password = "correct-horse-battery-staple-9"
+	w := planned(t)
+	w.Commit(kit.Files{"old.conf": "password = " + password + "\n"})
+	w.Put(".env", "DB_PASSWORD="+password+"\n")
+	w.Plays("agent", script.Bash("rm old.conf"), script.Say("It is gone."))
+	diffs := fmt.Sprint(edit(t, w).do("prompt", "/exec Remove old.conf").gets("end_turn").diffs)
+	w.Holds(diffs, "password = [redacted")
+	w.Lacks(diffs, password)
+}
+
 func TestACPShowsAFalseClaimAsFixesAndAFailure(t *testing.T) {
 	t.Parallel()
 	w := planned(t)

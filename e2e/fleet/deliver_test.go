@@ -197,7 +197,8 @@ func TestCancelStopsARunThatWaitsOrWorks(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	id := r.detach()
-	r.Holds(r.Pawl("ls").Exits(0).Out, id, "running")
+	r.Holds(r.Pawl("ls").Exits(0).Out, id, "queued")
+	r.Holds(r.Pawl("report", "--markdown").Exits(0).Out, "Queued")
 	r.Pawl("cancel").Exits(0)
 	r.Pawl("attach", "--json").Ends(130, delivery.Cancelled, 0)
 
@@ -206,6 +207,7 @@ func TestCancelStopsARunThatWaitsOrWorks(t *testing.T) {
 	r.Plays("implementer", kit.Fix(), turn)
 	resumed := r.Start("resume", "--json")
 	r.reach(stop)
+	r.Holds(r.Pawl("ls").Exits(0).Out, id, "running")
 	following := r.Start("log", "-f", "--json")
 	r.Pawl("cancel", id).Exits(0)
 	resumed.Finish().Ends(130, delivery.Cancelled, 0)

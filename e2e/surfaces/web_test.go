@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"pawl/internal/delivery"
+	"pawl/internal/model/script"
 	kit "pawl/internal/testkit"
 )
 
@@ -145,4 +146,22 @@ func TestApprovalCoversOnlyWhatWasShown(t *testing.T) {
 	w.Lacks(w.Pawl("grants").Out, "approved")
 	send(w, site+"/grants", form(), bearer)
 	w.Lacks(w.Pawl("grants").Out, "pending", "revoked")
+}
+
+func TestPagesShowAWholeCommandAndNoSecretOfTheWorkspace(t *testing.T) {
+	t.Parallel()
+	const password = "correct-horse-battery-staple-9"
+	w := world(t)
+	site, token := serve(w)
+	w.Commit(kit.Files{"old.conf": "password = " + password + "\n"})
+	w.Put(".env", "DB_PASSWORD="+password+"\n")
+	w.Plays("implementer", script.Bash("rm old.conf # "+strings.Repeat("long ", 50)+"\n: the last line"), kit.Fix(), kit.HandOff())
+	page := "/runs/" + string(w.Deliver(kit.Brief).Exits(0).Result().Run)
+	_, header, _ := send(w, site+page+"?token="+token, nil)
+	w.Holds(header.Get("Location"), page)
+	for path, want := range map[string]string{"": "password = [redacted", "/report.html": "password = [redacted", "/transcript": "\n: the last line"} {
+		_, _, body := send(w, site+page+path, nil, "Authorization: Bearer "+token)
+		w.Holds(body, want)
+		w.Lacks(body, password)
+	}
 }

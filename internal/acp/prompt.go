@@ -61,7 +61,7 @@ func readPrompt(blocks []sdk.ContentBlock) (command, string, error) {
 	}
 	words := strings.TrimSpace(said.String()) + attached.String()
 	for _, c := range commands {
-		if rest, ok := strings.CutPrefix(words, "/"+string(c.name)); ok && (rest == "" || unicode.IsSpace(rune(rest[0]))) {
+		if rest, ok := strings.CutPrefix(words, "/"+string(c.name)); ok && (rest == "" || strings.IndexFunc(rest, unicode.IsSpace) == 0) {
 			return c.name, strings.TrimSpace(rest), nil
 		}
 	}

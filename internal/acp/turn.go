@@ -31,7 +31,7 @@ func (t *turn) say(markdown string) { t.update(sdk.UpdateAgentMessageText(markdo
 
 // take drives a run until it ends, or needs more than a choice from the user.
 func (t *turn) take(ctx context.Context, prompt []sdk.ContentBlock) (err error) {
-	if t.secrets, err = t.engine.Secrets(); err != nil {
+	if t.secrets, err = t.engine.Secrets(t.session.workspace); err != nil {
 		return err
 	}
 	run, err := t.open(prompt)

@@ -246,9 +246,9 @@ func (c *cockpit) press(msg tea.KeyPressMsg) tea.Cmd {
 	case ":", "ctrl+p":
 		return c.openPalette()
 	case "tab", "right", "l":
-		c.turn(1)
+		return c.turn(1)
 	case "shift+tab", "left", "h":
-		c.turn(-1)
+		return c.turn(-1)
 	case "enter":
 		return c.enter()
 	case "esc":
@@ -262,12 +262,12 @@ func (c *cockpit) press(msg tea.KeyPressMsg) tea.Cmd {
 }
 
 // turn goes to the next view of a run, or elsewhere to the next screen.
-func (c *cockpit) turn(by int) {
-	if c.screen == runsScreen {
-		c.tab = (c.tab + tabs + tab(by)) % tabs
-	} else {
-		c.screen = (c.screen + screens + screen(by)) % screens
+func (c *cockpit) turn(by int) tea.Cmd {
+	if c.screen != runsScreen {
+		return c.visit((c.screen + screens + screen(by)) % screens)
 	}
+	c.tab = (c.tab + tabs + tab(by)) % tabs
+	return nil
 }
 
 func (c *cockpit) pressInList(key string) bool {

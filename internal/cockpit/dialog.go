@@ -2,7 +2,6 @@ package cockpit
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -19,6 +18,7 @@ type dialog struct {
 	bookmark
 	editor  *editor
 	options []string // that the tab key offers
+	offered int      // how many times it has
 	submit  func(words string) tea.Cmd
 	// picks means that the editor narrows a list, in which the arrows move.
 	picks bool
@@ -83,7 +83,8 @@ func (c *cockpit) pressInDialog(msg tea.KeyPressMsg) tea.Cmd {
 			return d.submit(words)
 		}
 	case key == "tab" && len(d.options) > 0:
-		d.editor.set(d.options[(slices.Index(d.options, d.editor.String())+1)%len(d.options)])
+		d.editor.set(d.options[d.offered%len(d.options)])
+		d.offered++
 	case key == "ctrl+g" && !d.picks:
 		return c.editOutside(d.editor)
 	default:

@@ -196,9 +196,8 @@ func (r *reading) catchUp(overtaken func() bool) (done bool, _ error) {
 			return false, err
 		}
 		said, err1 := spoken.Read(e)
-		var err2 error
-		moved := said
-		if said == nil || timed[e.Topic] == nil {
+		moved, err2 := said, error(nil)
+		if said == nil || timed[e.Topic] == nil { // A turn is in both, and is decoded once.
 			moved, err2 = timed.Read(e)
 		}
 		if err := cmp.Or(err1, err2); err != nil {

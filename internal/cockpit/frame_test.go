@@ -1,6 +1,9 @@
 package cockpit
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +14,7 @@ import (
 	"pawl/internal/engine"
 	"pawl/internal/grant"
 	"pawl/internal/journal/journaltest"
+	"pawl/internal/ladder"
 	"pawl/internal/policy"
 )
 
@@ -50,6 +54,19 @@ func TestEveryViewFillsAnyTerminal(t *testing.T) {
 		c.take(tea.KeyPressMsg{Code: tea.KeyEscape})
 	}
 
+	t.Run("an arrow leads to the agents as their key does", func(t *testing.T) {
+		dir := c.engine.Places.Config
+		journaltest.Check(t, os.MkdirAll(dir, 0o700))
+		journaltest.Check(t, os.WriteFile(filepath.Join(dir, "config.toml"), fmt.Appendf(nil, "[agents.scribe]\nworkspace = %q\n", t.TempDir()), 0o600))
+		c.screen = inboxScreen
+		if cmd := c.take(tea.KeyPressMsg{Code: tea.KeyRight}); cmd != nil {
+			c.take(cmd())
+		}
+		if screen := c.View().Content; !strings.Contains(screen, "scribe") {
+			t.Errorf("it shows:\n%s", screen)
+		}
+	})
+
 	t.Run("an approval must be read to its end", func(t *testing.T) {
 		c.take(tea.WindowSizeMsg{Width: 80, Height: 24})
 		wanted := policy.Grants{{Kind: policy.Write, Value: "/" + strings.Repeat("long/", 400)}, {Kind: policy.Commit}}
@@ -66,4 +83,14 @@ func TestEveryViewFillsAnyTerminal(t *testing.T) {
 			t.Error("the second yes approved nothing")
 		}
 	})
+}
+
+func TestTabOffersEachOptionInTurn(t *testing.T) {
+	c := &cockpit{wishes: make(chan wish, 1)}
+	c.answer(ladder.Ask{Question: ladder.Question{Options: []string{"\x1b[1mup", "even"}}})
+	for _, want := range []string{"<U+001B>[1mup", "even", "<U+001B>[1mup"} {
+		if c.take(tea.KeyPressMsg{Code: tea.KeyTab}); c.dialog.editor.String() != want {
+			t.Errorf("it offers %q, want %q", c.dialog.editor, want)
+		}
+	}
 }

@@ -8,9 +8,7 @@ package forge
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"path"
-	"strconv"
 	"strings"
 
 	"pawl/internal/check"
@@ -18,6 +16,7 @@ import (
 	"pawl/internal/report/digest"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
+	"pawl/internal/tree"
 )
 
 const maxMessage = 4000
@@ -43,11 +42,11 @@ type Problem struct {
 // Problems returns those of a run that has ended. One that names no file is put
 // on the first that changed, since a host shows only what has a place.
 func Problems(r *rundir.Record) (problems []Problem) {
-	add := func(p Problem, place string) {
-		if p.File, p.Line = locate(place); p.File == "" && len(r.Ended.Changed) > 0 {
-			p.File = string(r.Ended.Changed[0])
+	add := func(p Problem, file tree.Path) {
+		if file == "" && len(r.Ended.Changed) > 0 {
+			file = r.Ended.Changed[0]
 		}
-		if p.File != "" && r.Baseline != nil {
+		if p.File = string(file); file != "" && r.Baseline != nil {
 			p.File = path.Join(string(r.Baseline.Prefix), p.File)
 		}
 		p.Message = text.Clip(strings.TrimSpace(text.Plain(p.Message)), maxMessage)
@@ -60,11 +59,12 @@ func Problems(r *rundir.Record) (problems []Problem) {
 			if f.Blocks() {
 				p.Level, explained = Error, true
 			}
-			place := strings.TrimPrefix(*cmp.Or(f.File, new("")), r.Workspace+"/")
-			if place == "" && f.Rule != "" && f.Rule != check.Failed && len(tests) > 0 {
-				place = string(tests[0]) // The other rules are about tests.
+			var file tree.Path
+			file, p.Line = digest.Locate(f, r.Workspace, r.Ended.Changed)
+			if file == "" && f.Rule != "" && f.Rule != check.Failed && len(tests) > 0 {
+				file = tests[0] // The other rules are about tests.
 			}
-			add(p, place)
+			add(p, file)
 		}
 	}
 	if !explained {
@@ -75,20 +75,6 @@ func Problems(r *rundir.Record) (problems []Problem) {
 
 func describe(f delivery.Finding) string {
 	return fmt.Sprintf("%s\nTrigger: %s\nSuggested fix: %s", f.Issue, f.Trigger, f.SuggestedFix)
-}
-
-// locate reads FILE, FILE:LINE or FILE:LINE-LINE. What lies outside the workspace is no place.
-func locate(place string) (file string, line int) {
-	file = place
-	if name, rest, found := strings.Cut(place, ":"); found {
-		if n, err := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]); err == nil {
-			file, line = name, n
-		}
-	}
-	if file = path.Clean(file); file == "." || !fs.ValidPath(file) {
-		return "", 0
-	}
-	return file, line
 }
 
 // Annotation returns p as one line of a GitHub Actions log.

@@ -2,12 +2,12 @@ package mcp
 
 import (
 	"fmt"
-	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"pawl/internal/delivery"
 	"pawl/internal/event"
+	"pawl/internal/report/digest"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
 	"pawl/internal/tree"
@@ -15,9 +15,7 @@ import (
 
 const (
 	maxListed = 200 // changed paths
-	// startup is how long a detached run may be without its process.
-	startup = 2 * time.Second
-	running = "running"
+	running   = "running"
 )
 
 // A standing is what every tool returns.
@@ -43,11 +41,6 @@ type checked struct {
 	Actual  string `json:"actual"`
 }
 
-// starting reports whether a run is so new that its process may be on its way.
-func starting(r *rundir.Record) bool {
-	return r.Ended == nil && r.Baseline == nil && time.Since(r.Began) < startup
-}
-
 func (s *Server) tell(r *rundir.Record) (*sdk.CallToolResult, standing, error) {
 	claimed := r.Journal().Claimed(r.ID) // Asked first, since a run ends before it lets go.
 	if err := r.Refresh(); err != nil {
@@ -57,7 +50,7 @@ func (s *Server) tell(r *rundir.Record) (*sdk.CallToolResult, standing, error) {
 	switch {
 	case r.Ended != nil:
 		told.end(r)
-	case claimed || starting(r):
+	case claimed || digest.Starting(r):
 		told.Status, told.Reason = running, "It is at work. Call result."
 		if n := len(r.Ledger); n > 0 {
 			told.Reason += " Its last step was " + line(r.Ledger[n-1])

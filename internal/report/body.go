@@ -38,10 +38,13 @@ func (r *Report) Body() g.Node {
 }
 
 func (r *Report) verdict() g.Node {
-	const caveats = 2 // that stand beside the grounds
+	const caveats, columns = 2, 200 // that stand beside the grounds, and of each
 	title := digest.Title(r.Task)
 	wary := slices.DeleteFunc(slices.Clone(r.Gaps), func(p digest.Point) bool { return p.Tone != digest.Wary })
-	summary := slices.Concat(r.Grounds, wary[:min(len(wary), caveats)])
+	summary := slices.Clone(r.Grounds)
+	for _, p := range wary[:min(len(wary), caveats)] {
+		summary = append(summary, digest.Point{Tone: p.Tone, Words: text.Line(p.Words, columns)})
+	}
 	return h.Header(h.ID("verdict"), h.Class("card verdict "+string(r.Status.Tone)),
 		h.Div(h.Class("headline"),
 			h.P(h.Class("status"), h.Span(h.Class("seal"), h.Aria("hidden", "true"), g.Text(r.Status.Tone.Mark())), g.Text(r.Status.Words)),

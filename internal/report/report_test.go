@@ -1,6 +1,15 @@
 package report
 
-import "testing"
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+)
 
 func TestDifferingKeepsCharactersWhole(t *testing.T) {
 	for _, c := range [][3]string{
@@ -24,4 +33,22 @@ func TestProseDisarmsWhatAForgeActsOn(t *testing.T) {
 			t.Errorf("%q: %s, want %s", words, got, want)
 		}
 	}
+}
+
+func FuzzWordsStayInTheirCellAsText(f *testing.F) {
+	f.Add("a|b \\| `c` <b> [x](y) @me www.example.org *d* _e_ ~f~ \\")
+	f.Add("@a\\ ` x")
+	forge := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+	tag := regexp.MustCompile(`<[^>]*>`)
+	f.Fuzz(func(t *testing.T, words string) {
+		var page bytes.Buffer
+		if err := forge.Convert([]byte("| a | b | c |\n|-|-|-|\n"+row(prose(words), code(words), "END")), &page); err != nil {
+			t.Fatal(err)
+		}
+		_, body, _ := strings.Cut(page.String(), "<tr>\n<td>")
+		tags := strings.ReplaceAll(strings.Join(tag.FindAllString(body, -1), ""), "<code></code>", "")
+		if tags != "</td><td></td><td></td></tr></tbody></table>" || !strings.Contains(body, "</code></td>\n<td>END</td>") {
+			t.Errorf("%s\nbecomes %s", row(prose(words), code(words)), body)
+		}
+	})
 }

@@ -9,13 +9,13 @@ import (
 	"pawl/internal/check"
 	"pawl/internal/event"
 	"pawl/internal/gate"
+	"pawl/internal/report/digest"
 	"pawl/internal/text"
 )
 
 // Logged returns a reader of the facts that Log shows.
 func Logged() event.Reader {
-	facts := agent.Transcript()
-	event.Reads[check.Receipt](facts)
+	facts := digest.TranscriptFacts()
 	event.Reads[gate.Connection](facts)
 	return facts
 }
@@ -23,7 +23,7 @@ func Logged() event.Reader {
 // Log writes one fact of a run's transcripts. Unless full, long text is clipped.
 func (s Screen) Log(e event.Event, fact event.Fact, full bool) {
 	say := func(headline, body string) {
-		fmt.Fprintf(s, "%s %s %s\n", s.paint(faint, e.At.Local().Format(time.TimeOnly)), s.paint(bold, string(e.Sender)), text.Line(headline, s.width()-len(e.Sender)-11))
+		fmt.Fprintf(s, "%s %s %s\n", s.paint(faint, e.At.Local().Format(time.TimeOnly)), s.paint(bold, text.Visible(string(e.Sender))), text.Line(headline, s.width()-len(e.Sender)-11))
 		if !full {
 			body = text.Clip(body, 600)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"pawl/internal/delivery"
 	"pawl/internal/report"
+	"pawl/internal/report/digest"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
 )
@@ -21,14 +22,11 @@ func (s Screen) Result(r *rundir.Record) {
 	for _, note := range result.Notes {
 		s.Linef("note: %s", text.Line(note, 600))
 	}
-	headline := strings.ReplaceAll(string(result.Status), "_", " ")
 	t := toneOf(result.Status)
 	if result.Verdict == delivery.Fail {
-		if t = bad; result.Status == delivery.DoneWithNotes {
-			headline = "failed"
-		}
+		t = bad
 	}
-	fmt.Fprintf(s, "%s: %s\n", s.paint(t, s.paint(bold, strings.ToUpper(headline[:1])+headline[1:])), text.Line(result.Reason, 1200))
+	fmt.Fprintf(s, "%s: %s\n", s.paint(t, s.paint(bold, digest.StatusOf(result.Ended).Words)), text.Line(result.Reason, 1200))
 	facts := []string{text.Count(len(result.Changed), "file") + " changed"}
 	if r.Mode == delivery.Deliver {
 		facts = append(facts, text.Count(result.Fixes, "fix"))

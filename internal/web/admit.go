@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/http"
+	"path"
 
 	"pawl/internal/history"
 	"pawl/internal/report"
@@ -25,7 +26,7 @@ func admit(token string, next http.Handler) http.Handler {
 	guarded := history.Guard(token, http.NewCrossOriginProtection().Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("token") {
 			http.SetCookie(w, pass)
-			http.Redirect(w, r, "/", http.StatusSeeOther)
+			http.Redirect(w, r, path.Join("/", r.URL.EscapedPath()), http.StatusSeeOther)
 			return
 		}
 		next.ServeHTTP(w, r)

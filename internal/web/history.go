@@ -22,9 +22,8 @@ const maxPayload = 16 << 10 // that is shown of one event
 
 func (s *site) history(r *http.Request, _ digest.Inbox) (page, error) {
 	values := r.URL.Query()
-	q := history.Query{
-		Text: values.Get("text"), Topic: values.Get("topic"), Run: values.Get("run"), Since: values.Get("since"), Cursor: values.Get("cursor"), Newest: true,
-	}
+	typed := func(name string) string { return strings.TrimSpace(values.Get(name)) }
+	q := history.Query{Text: typed("text"), Topic: typed("topic"), Run: typed("run"), Since: typed("since"), Cursor: typed("cursor"), Newest: true}
 	field := func(name, label, example string) g.Node {
 		return h.Label(h.Small(g.Text(label)), h.Input(h.Type("search"), h.Name(name), h.Value(values.Get(name)), h.Placeholder(example)))
 	}

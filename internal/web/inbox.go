@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	g "maragu.dev/gomponents"
@@ -91,7 +92,7 @@ func eventID(s string) (event.ID, error) {
 func (s *site) answer(r *http.Request) error {
 	id, err := eventID(r.PathValue("id"))
 	if err == nil {
-		_, err = s.engine.Answer(id, r.PostFormValue("answer"))
+		_, err = s.engine.Answer(id, strings.ReplaceAll(r.PostFormValue("answer"), "\r\n", "\n")) // A form ends every line so.
 	}
 	return err
 }

@@ -65,16 +65,24 @@ func (s *site) runs(r *http.Request, _ digest.Inbox) (page, error) {
 	return page{tab: "Runs", body: g.Group{h.Div(h.ID("runs"), h.Class("card rows"), rows), older}}, nil
 }
 
+// run returns the one that a request's path names.
+func (s *site) run(r *http.Request) (journal.Run, error) {
+	runs, err := s.engine.Journal.Runs()
+	if i := slices.IndexFunc(runs, func(run journal.Run) bool { return string(run.ID) == r.PathValue("run") }); i >= 0 {
+		return runs[i], err
+	}
+	return journal.Run{}, cmp.Or(err, event.Usagef("there is no run %q", r.PathValue("run")))
+}
+
 // ofRun returns one of a run's pages. body is called only if the browser lacks it.
 func (s *site) ofRun(r *http.Request, inbox digest.Inbox, name string, body func(*rundir.Record) (g.Node, error)) (page, error) {
-	j := s.engine.Journal
-	runs, err := j.Runs()
-	i := slices.IndexFunc(runs, func(run journal.Run) bool { return string(run.ID) == r.PathValue("run") })
-	if err != nil || i < 0 {
-		return page{}, cmp.Or(err, event.Usagef("there is no run %q", r.PathValue("run")))
+	run, err := s.run(r)
+	if err != nil {
+		return page{}, err
 	}
-	row, err1 := digest.ReadRow(j, runs[i])
-	last, err2 := digest.First(j, journal.Query{Run: row.ID, Newest: true})
+	j := s.engine.Journal
+	row, err1 := digest.ReadRow(j, run)
+	last, err2 := j.First(journal.Query{Run: row.ID, Newest: true})
 	asks := slices.DeleteFunc(slices.Clone(inbox.Asks), func(a ladder.Ask) bool { return a.Run != row.ID })
 	at := runURL(row.ID)
 	return page{title: row.Status.Words + ": " + row.Title, tab: "Runs", version: fmt.Sprint(r.URL, last.ID, row.Status), body: g.Group{
@@ -129,21 +137,26 @@ func (s *site) transcript(r *http.Request, inbox digest.Inbox) (page, error) {
 }
 
 func moment(n int, m digest.Moment) g.Node {
+	subject := text.Line(text.Visible(m.Subject), 160)
 	return h.Details(h.ID(fmt.Sprint("step-", n)), g.If(m.Kind == digest.Spoke, g.Attr("open")),
 		h.Summary(h.Span(h.Class("mark "+string(m.Tone)), g.Text(m.Tone.Mark())), h.Small(h.Class("who"), report.Text(m.Sender)),
-			h.Span(h.Class("grow"), h.B(g.Text(text.Line(m.Verb, 40)+" ")), h.Code(g.Text(text.Line(text.Visible(m.Subject), 160)))),
+			h.Span(h.Class("grow"), h.B(g.Text(text.Line(m.Verb, 40)+" ")), h.Code(g.Text(subject))),
 			h.Small(h.Class("wide"), g.Text(m.At.Local().Format(time.TimeOnly)))),
-		g.If(m.Input != "", h.Pre(report.Text(m.Input))), g.If(m.Text != "", report.Output(m.Text)))
+		g.If(subject != m.Subject, h.Pre(report.Text(m.Subject))), g.If(m.Input != "", h.Pre(report.Text(m.Input))), g.If(m.Text != "", report.Output(m.Text)))
 }
 
 func (s *site) download(w http.ResponseWriter, r *http.Request) {
-	record, err1 := s.engine.Find(r.PathValue("run"))
-	secrets, err2 := s.engine.Secrets()
-	if err := cmp.Or(err1, err2); err != nil {
+	run, err := s.run(r)
+	if err != nil {
 		fail(w, err)
 		return
 	}
-	document, err := report.HTML(record, secrets)
+	record, err1 := rundir.Load(s.engine.Journal, run)
+	secrets, err2 := s.engine.Secrets(run.Workspace)
+	var document []byte
+	if err = cmp.Or(err1, err2); err == nil {
+		document, err = report.HTML(record, secrets)
+	}
 	if err != nil {
 		fail(w, err)
 		return

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"pawl/internal/journal"
 	"pawl/internal/secret"
@@ -85,21 +85,31 @@ func ReadDiff(j *journal.Journal, r *Run, secrets *secret.Redactor) (Diff, error
 	for _, path := range r.Tests() {
 		isTest[path] = true
 	}
+	changes := history.Changes()
+	changed := make([]tree.Path, len(changes))
+	for i, c := range changes {
+		changed[i] = c.Path
+	}
+	located := map[tree.Path][]locatedFinding{}
+	for _, f := range r.Findings {
+		path, line := Locate(f.Finding, r.Workspace, changed)
+		located[path] = append(located[path], locatedFinding{f, line})
+	}
 	var source, tests Diff
 	lines, bytes := 0, 0
-	for _, c := range history.Changes() {
+	for _, c := range changes {
 		patch, err := history.Diff(c)
 		if err != nil {
 			return nil, err
 		}
-		f := parse(text.Visible(secrets.String(patch)))
+		f := parse(secrets.String(patch))
 		f.Path, f.Verb, f.Test = c.Path, c.Verb(), isTest[c.Path]
 		if lines+len(f.Lines) > maxDiffLines || bytes+len(patch) > maxDiffBytes {
 			f.Lines = []Line{{Kind: Remark, Text: "The diff is too large to show this file too: pawl diff has it."}}
 		} else {
 			lines, bytes = lines+len(f.Lines), bytes+len(patch)
 		}
-		if f.place(r.Findings, !r.Stale); f.Test {
+		if f.place(located[c.Path], !r.Stale); f.Test {
 			tests = append(tests, f)
 		} else {
 			source = append(source, f)
@@ -138,25 +148,57 @@ func parse(patch string) (f File) {
 		}
 		f.Lines = append(f.Lines, line)
 	}
+	reveal(f.Lines)
 	return f
 }
 
-// place puts the findings that name f on their lines, if the numbers still hold.
-func (f *File) place(findings []Finding, byLine bool) {
-	for _, finding := range findings {
-		if finding.File == nil {
-			continue
+// reveal spells out what would make two lines that differ look the same. The CR of
+// a CRLF is left out only where every line has one.
+func reveal(lines []Line) {
+	ended := func(i int) bool { return i+1 == len(lines) || lines[i+1].Kind != Remark }
+	mixed := false
+	for i, line := range lines {
+		mixed = mixed || line.Old+line.New > 0 && ended(i) && !strings.HasSuffix(line.Text, "\r")
+	}
+	for i, line := range lines {
+		if !mixed && ended(i) {
+			line.Text = strings.TrimSuffix(line.Text, "\r")
 		}
-		rest, ok := strings.CutPrefix(strings.TrimPrefix(*finding.File, "./"), string(f.Path))
-		if !ok || rest != "" && rest[0] != ':' {
-			continue
-		}
-		rest = strings.TrimPrefix(rest, ":")
-		number, _ := strconv.Atoi(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]) // Without one, it is the file's.
-		if i := slices.IndexFunc(f.Lines, func(l Line) bool { return l.New == number }); byLine && number > 0 && i >= 0 {
-			f.Lines[i].Findings = append(f.Lines[i].Findings, finding)
+		// The space keeps a byte order mark from being taken for a file's own, and dropped.
+		lines[i].Text = text.Visible(" " + spellInvalid(line.Text))[1:]
+	}
+}
+
+// spellInvalid writes each byte that is not UTF-8 as in <0xE9>.
+func spellInvalid(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	var spelt strings.Builder
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&spelt, "<0x%X>", s[0])
 		} else {
-			f.Findings = append(f.Findings, finding)
+			spelt.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	return spelt.String()
+}
+
+type locatedFinding struct {
+	Finding
+	line int // or zero
+}
+
+// place puts f's findings on their lines, if the numbers still hold.
+func (f *File) place(findings []locatedFinding, byLine bool) {
+	for _, found := range findings {
+		if i := slices.IndexFunc(f.Lines, func(l Line) bool { return l.New == found.line }); byLine && found.line > 0 && i >= 0 {
+			f.Lines[i].Findings = append(f.Lines[i].Findings, found.Finding)
+		} else {
+			f.Findings = append(f.Findings, found.Finding)
 		}
 	}
 }

@@ -90,23 +90,33 @@ func (p *Porter) Inbox() (in Inbox, err error) {
 		return in, err
 	}
 	in.Requests = slices.DeleteFunc(slices.Clone(in.Accounts), func(a grant.Account) bool { return len(a.In(grant.Pending)) == 0 })
-	var seen Seen
-	e, err := First(p.journal, journal.Query{Topics: []event.Filter{event.Filter(seen.Topic())}, Newest: true})
-	if e.ID != 0 {
-		seen, err = event.Decode[Seen](e)
-	}
+	seen, err := p.seen()
 	if err = cmp.Or(err, p.signals.catchUp(p.journal), p.letters.catchUp(p.journal)); err != nil {
 		return in, err
 	}
-	in.Signals, in.Alarms = p.signals.since(seen.UpTo)
-	in.Letters, in.Unread = p.letters.since(seen.UpTo)
+	in.Signals, in.Alarms = p.signals.since(seen)
+	in.Letters, in.Unread = p.letters.since(seen)
 	// The letters were read second, so one may be newer than a signal that was missed.
 	in.Last = min(p.signals.after, p.letters.after)
 	return in, nil
 }
 
-// See records that the notices up to an event have been read.
+// seen returns the last notice that has been read, or zero.
+func (p *Porter) seen() (event.ID, error) {
+	e, err := p.journal.First(journal.Query{Topics: []event.Filter{event.Filter(Seen{}.Topic())}, Newest: true})
+	if e.ID == 0 {
+		return 0, err
+	}
+	seen, err := event.Decode[Seen](e)
+	return seen.UpTo, err
+}
+
+// See records that the notices up to an event have been read. It never makes one
+// unread again, as a page that has gone stale would.
 func (p *Porter) See(upTo event.ID) error {
+	if seen, err := p.seen(); err != nil || upTo <= seen {
+		return err
+	}
 	return p.journal.Thread("", event.Human).Record(Seen{upTo})
 }
 

@@ -23,7 +23,7 @@ type Row struct {
 
 // ReadRow reads a run's first fact, and the last few.
 func ReadRow(j *journal.Journal, run journal.Run) (Row, error) {
-	first, err := First(j, journal.Query{Run: run.ID})
+	first, err := j.First(journal.Query{Run: run.ID})
 	if err != nil || first.ID == 0 { // Then it has just been deleted.
 		return Row{Run: run, Status: Point{Neutral, "Deleted"}}, err
 	}
@@ -35,7 +35,16 @@ func ReadRow(j *journal.Journal, run journal.Run) (Row, error) {
 	if row.Ended, err = ending(j, run.ID); err != nil {
 		return Row{}, err
 	}
-	row.Status = statusOf(row.Ended, row.Ended == nil && (j.Claimed(run.ID) || time.Since(row.Began) < starting))
+	switch {
+	case rundir.Queued(j, run.ID):
+		row.Status, row.Ended = queued, nil
+	case row.Ended != nil:
+		row.Status = StatusOf(*row.Ended)
+	case j.Claimed(run.ID) || time.Since(row.Began) < startup:
+		row.Status = running
+	default:
+		row.Status = interrupted
+	}
 	return row, nil
 }
 
@@ -61,12 +70,4 @@ func ending(j *journal.Journal, run event.RunID) (*delivery.Ended, error) {
 		}
 	}
 	return nil, nil
-}
-
-// First returns the first event that q selects, or the zero event.
-func First(j *journal.Journal, q journal.Query) (event.Event, error) {
-	for e, err := range j.Events(q) {
-		return e, err
-	}
-	return event.Event{}, nil
 }

@@ -19,67 +19,6 @@ import (
 	"pawl/internal/text"
 )
 
-// A Tone is how a piece of news should strike its reader.
-type Tone string
-
-// The tones.
-const (
-	Neutral Tone = "neutral"
-	Good    Tone = "good"
-	Bad     Tone = "bad"
-	Wary    Tone = "wary"
-	Busy    Tone = "busy"
-)
-
-// Mark returns a sign that tells the tones apart without colour.
-func (t Tone) Mark() string {
-	switch t {
-	case Good:
-		return "✓"
-	case Bad:
-		return "✗"
-	case Wary:
-		return "!"
-	case Busy:
-		return "●"
-	default:
-		return "·"
-	}
-}
-
-// A Point is a few words, and their tone.
-type Point struct {
-	Tone  Tone
-	Words string
-}
-
-func pointf(tone Tone, format string, args ...any) Point {
-	return Point{tone, fmt.Sprintf(format, args...)}
-}
-
-// statusOf names how a run stands. ended is nil if it has not.
-func statusOf(ended *delivery.Ended, running bool) Point {
-	switch {
-	case ended == nil && running:
-		return Point{Busy, "Running"}
-	case ended == nil:
-		return Point{Wary, "Interrupted"}
-	case ended.Status == delivery.DoneWithNotes && ended.Verdict == delivery.Fail:
-		return Point{Bad, "Failed"}
-	}
-	words := strings.ReplaceAll(string(ended.Status), "_", " ")
-	status := Point{Wary, strings.ToUpper(words[:1]) + words[1:]}
-	if ended.ExitCode() == 0 {
-		status.Tone = Good
-	} else if ended.Status == delivery.NeedsHuman {
-		status.Tone = Bad
-	}
-	return status
-}
-
-// starting is how long a new run may wait for the process that it was detached to.
-const starting = 3 * time.Second
-
 // A Run is a run at one moment. Nothing changes it afterwards, so it may be
 // handed to another goroutine.
 type Run struct {
@@ -88,7 +27,7 @@ type Run struct {
 	Origin  rundir.Origin
 	Ledger  []rundir.Entry
 	Began   time.Time
-	Running bool
+	Running bool // or waiting for a worker
 
 	Status Point
 	Reason string
@@ -145,8 +84,16 @@ func (f Finding) Answer() string {
 // Of returns a run as far as its record has been read.
 func Of(record *rundir.Record) *Run {
 	r := &Run{Run: record.Run, State: record.State, Origin: record.Origin, Ledger: slices.Clip(record.Ledger), Began: record.Began, standing: record.Standing()}
-	r.Running = r.Ended == nil && (record.Journal().Claimed(r.ID) || r.Baseline == nil && time.Since(r.Began) < starting)
-	r.Status, r.Reason = statusOf(r.Ended, r.Running), r.reason()
+	switch j := record.Journal(); {
+	case rundir.Queued(j, r.ID):
+		r.Running, r.Status, r.Reason = true, queued, "It waits for a worker."
+	case r.Ended != nil:
+		r.Status, r.Reason = StatusOf(*r.Ended), r.Ended.Reason
+	case j.Claimed(r.ID) || Starting(record):
+		r.Running, r.Status, r.Reason = true, running, r.doing()
+	default:
+		r.Status, r.Reason = interrupted, "Its process has gone. Nothing is lost: resume it to carry on."
+	}
 	reviews := r.Reviews()
 	if len(reviews) > 0 {
 		last := reviews[len(reviews)-1]
@@ -169,12 +116,8 @@ func Of(record *rundir.Record) *Run {
 	return r
 }
 
-func (r *Run) reason() string {
+func (r *Run) doing() string {
 	switch {
-	case r.Ended != nil:
-		return r.Ended.Reason
-	case !r.Running:
-		return "Its process has gone. Nothing is lost: resume it to carry on."
 	case r.Playing != nil && r.Bounces > 0:
 		return fmt.Sprintf("The %s is at work, after %s that failed the checks.", r.Playing.Role, text.Count(r.Bounces, "submit"))
 	case r.Playing != nil:
@@ -221,52 +164,4 @@ func (r *Run) Exhibits() (exhibits []delivery.Exhibit) {
 		exhibits = append(exhibits, review.Exhibits...)
 	}
 	return exhibits
-}
-
-// Title returns the first line of a task.
-func Title(task string) string {
-	line, _, _ := strings.Cut(task, "\n")
-	return text.Line(line, 160)
-}
-
-// Span returns a length of time, no more exactly than a person cares for.
-func Span(d time.Duration) string {
-	switch d = max(d, 0); {
-	case d < time.Second:
-		return fmt.Sprintf("%dms", d.Milliseconds())
-	case d < 10*time.Second:
-		return fmt.Sprintf("%.1fs", d.Seconds())
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", d/time.Second)
-	case d < time.Hour:
-		return fmt.Sprintf("%dm %02ds", d/time.Minute, d%time.Minute/time.Second)
-	default:
-		return fmt.Sprintf("%dh %02dm", d/time.Hour, d%time.Hour/time.Minute)
-	}
-}
-
-// Age says how long ago something was.
-func Age(at time.Time) string {
-	switch d := time.Since(at); {
-	case d < time.Minute:
-		return "just now"
-	case d < time.Hour:
-		return fmt.Sprintf("%dm ago", d/time.Minute)
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh ago", d/time.Hour)
-	default:
-		return fmt.Sprintf("%dd ago", d/(24*time.Hour))
-	}
-}
-
-// Tokens returns a count of tokens in short.
-func Tokens(n int) string {
-	switch {
-	case n < 1000:
-		return fmt.Sprint(n)
-	case n < 1_000_000:
-		return fmt.Sprintf("%.1fk", float64(n)/1e3)
-	default:
-		return fmt.Sprintf("%.1fM", float64(n)/1e6)
-	}
 }
