@@ -39,18 +39,23 @@ func Load(path string) (tasks []Task, err error) {
 		return nil, err
 	}
 	if filepath.Ext(path) == ".toml" {
-		tasks, err = parse(path, source)
+		tasks, err = parseTOML(path, source)
 	} else {
-		for line := range strings.Lines(strings.TrimPrefix(string(source), "\ufeff")) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-				tasks = append(tasks, Task{Text: line})
-			}
-		}
+		tasks = parseLines(string(source))
 	}
 	if err == nil && len(tasks) == 0 {
 		err = &event.UsageError{File: path, Cause: "there is no task; write one a line, or [[tasks]] tables in a .toml file"}
 	}
 	return tasks, err
+}
+
+func parseLines(source string) (tasks []Task) {
+	for line := range strings.Lines(strings.TrimPrefix(source, "\ufeff")) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			tasks = append(tasks, Task{Text: line})
+		}
+	}
+	return tasks
 }
 
 type document struct {
@@ -63,7 +68,7 @@ type document struct {
 	} `toml:"tasks"`
 }
 
-func parse(path string, source []byte) (tasks []Task, _ error) {
+func parseTOML(path string, source []byte) (tasks []Task, _ error) {
 	var doc document
 	file, err := tomlfile.Decode(path, source, &doc, nil)
 	if err != nil {

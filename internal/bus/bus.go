@@ -61,13 +61,11 @@ func Refused(err error) bool {
 func Signals(thread *journal.Thread, grants policy.Grants, after event.ID) (signals []event.Event, _ error) {
 	j, own := thread.Journal(), thread.Past()
 	if after == 0 {
-		for first, err := range j.Events(journal.Query{Run: own.Run}) {
-			if err != nil {
-				return nil, err
-			}
-			after = first.ID
-			break
+		first, err := j.First(journal.Query{Run: own.Run})
+		if err != nil {
+			return nil, err
 		}
+		after = first.ID
 	}
 	for e, err := range j.Events(journal.Query{Topics: []event.Filter{"signal/#"}, After: after}) {
 		if err != nil {

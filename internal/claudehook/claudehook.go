@@ -85,13 +85,11 @@ func Handle(ctx context.Context, e *engine.Engine, o engine.Order, input io.Read
 }
 
 func latest(j *journal.Journal, sender event.Sender) (turn, error) {
-	for e, err := range j.Events(journal.Query{Sender: sender, Topics: []event.Filter{event.Filter(turn{}.Topic())}, Newest: true}) {
-		if err != nil {
-			return turn{}, err
-		}
-		return event.Decode[turn](e)
+	e, err := j.First(journal.Query{Sender: sender, Topics: []event.Filter{event.Filter(turn{}.Topic())}, Newest: true})
+	if e.ID == 0 {
+		return turn{}, err
 	}
-	return turn{}, nil
+	return event.Decode[turn](e)
 }
 
 func begin(ctx context.Context, e *engine.Engine, workspace string) (turn, error) {

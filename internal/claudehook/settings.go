@@ -1,136 +1,114 @@
 package claudehook
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
-
-	"pawl/internal/event"
-	"pawl/internal/gate"
 )
 
 const (
 	// signature is in the command of each hook of pawl's.
 	signature = " hook run claude"
 	timeout   = 3600 // seconds; pawl bounds each check itself
-	// exclusion keeps the settings, which name a path of this machine, out of git.
-	exclusion = "\n# Added by pawl hook install claude\n**/.claude/settings.local.json\n"
 )
 
-// Settings returns the path of the user's own settings for a workspace.
-func Settings(workspace string) string {
-	return filepath.Join(workspace, ".claude", "settings.local.json")
+// A group is one entry in the list of an occasion.
+type group struct {
+	Hooks []handler `json:"hooks"`
 }
 
-// Install has Claude Code run command, which is shell text, at the start and the
-// end of each turn. excludes is git's file of private ignore rules.
-func Install(workspace, excludes, command string) error {
-	path := Settings(workspace)
-	settings, _, err := without(path)
-	if err != nil {
-		return err
-	}
-	type handler struct {
-		Type    string `json:"type"`
-		Command string `json:"command"`
-		Timeout int    `json:"timeout"`
-	}
-	group := struct {
-		Hooks []handler `json:"hooks"`
-	}{[]handler{{"command", command, timeout}}}
-	for _, name := range []occasion{prompted, stopping} {
-		if settings, err = sjson.SetBytes(settings, "hooks."+string(name)+".-1", group); err != nil {
-			return err
-		}
-	}
-	if err := save(path, settings); err != nil {
-		return err
-	}
-	return exclude(excludes, exclusion)
+type handler struct {
+	Type    string `json:"type"`
+	Command string `json:"command"`
+	Timeout int    `json:"timeout"`
 }
 
-// Remove takes pawl's hooks out, and reports whether there were any.
-func Remove(workspace, excludes string) (bool, error) {
-	path := Settings(workspace)
-	settings, found, err := without(path)
-	if !found || err != nil {
-		return false, err
-	}
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || len(gjson.ParseBytes(settings).Map()) > 0 {
-		return true, save(path, settings)
-	}
-	if err := gate.Unlink(path); err != nil {
-		return true, err
-	}
-	if info, err := os.Lstat(filepath.Dir(path)); err == nil && info.IsDir() {
-		_ = gate.Unlink(filepath.Dir(path)) // It stays if it holds anything.
-	}
-	return true, exclude(excludes, "")
-}
-
-// without returns the settings at path in their own order, less pawl's hooks and
-// whatever held only those.
-func without(path string) (settings []byte, found bool, err error) {
-	settings, err = os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(settings)) == 0 {
-		return []byte("{}"), false, nil
-	} else if err != nil {
-		return nil, false, err
-	}
+// checkShape fails unless [with] and [without] can edit the settings. They do so
+// in place, so that all else keeps its order.
+func checkShape(settings []byte) error {
 	var shape struct {
 		Hooks map[string][]struct{ Hooks []struct{ Command string } }
 	}
-	if err := json.Unmarshal(settings, &shape); err != nil || !gjson.ParseBytes(settings).IsObject() {
-		return nil, false, event.Usagef("%s does not hold Claude Code's settings, so pawl has left it alone; mend it first (%v)", path, err)
+	if err := json.Unmarshal(settings, &shape); err != nil {
+		return err
 	}
-	for name, groups := range shape.Hooks {
-		for i, group := range slices.Backward(groups) {
-			for j, handler := range slices.Backward(group.Hooks) {
-				if !strings.Contains(handler.Command, signature) {
-					continue
-				}
-				// The widest part that holds nothing else.
-				part := fmt.Sprintf("hooks.%s.%d.hooks.%d", gjson.Escape(name), i, j)
-				size := func(path string) int { return len(gjson.GetBytes(settings, path).Array()) }
-				if list := "hooks." + gjson.Escape(name); size(fmt.Sprint(list, ".", i, ".hooks")) == 1 {
-					if part = fmt.Sprint(list, ".", i); size(list) == 1 {
-						if part = list; size("hooks.@keys") == 1 {
-							part = "hooks"
-						}
-					}
-				}
-				if settings, err = sjson.DeleteBytes(settings, part); err != nil {
-					return nil, false, err
-				}
-				found = true
+	top := gjson.ParseBytes(settings)
+	if !top.IsObject() {
+		return errors.New("it is no JSON object")
+	}
+	if repeatsKey(top) { // An edit would go to the first, and Claude Code reads the last.
+		return errors.New("an object has the same key twice")
+	}
+	return nil
+}
+
+func repeatsKey(value gjson.Result) (repeats bool) {
+	seen := map[string]bool{}
+	if value.Type == gjson.JSON {
+		value.ForEach(func(key, inner gjson.Result) bool {
+			repeats = value.IsObject() && seen[key.Str] || repeatsKey(inner)
+			seen[key.Str] = true
+			return !repeats
+		})
+	}
+	return repeats
+}
+
+// with returns the settings with command as pawl's only hook on each occasion.
+func with(settings []byte, command string) ([]byte, error) {
+	settings, _, err := without(settings)
+	for _, name := range []occasion{prompted, stopping} {
+		list := "hooks." + string(name)
+		if err == nil && !gjson.GetBytes(settings, list).IsArray() { // Appending to null would make an object.
+			settings, err = sjson.SetRawBytes(settings, list, []byte("[]"))
+		}
+		if err == nil {
+			settings, err = sjson.SetBytes(settings, list+".-1", group{[]handler{{"command", command, timeout}}})
+		}
+	}
+	return settings, err
+}
+
+// without returns the settings less pawl's hooks and whatever held only those.
+func without(settings []byte) (_ []byte, found bool, err error) {
+	for _, name := range []occasion{prompted, stopping} {
+		for part := ours(settings, name); part != ""; part = ours(settings, name) {
+			size := len(settings)
+			if settings, err = sjson.DeleteBytes(settings, part); err != nil {
+				return nil, false, err
+			}
+			if found = true; len(settings) == size {
+				return nil, false, fmt.Errorf("%s cannot be taken out of Claude Code's settings; remove it by hand", part)
 			}
 		}
 	}
 	return settings, found, nil
 }
 
-func save(path string, settings []byte) error {
-	var indented bytes.Buffer
-	if err := json.Indent(&indented, bytes.TrimSpace(settings), "", "  "); err != nil {
-		return err
+// ours returns the path of the widest part that holds a hook of pawl's and nothing
+// else, or nothing if the occasion has none.
+func ours(settings []byte, name occasion) string {
+	list := "hooks." + string(name)
+	groups := gjson.GetBytes(settings, list).Array()
+	for i, group := range groups {
+		handlers := group.Get("hooks").Array()
+		for j, handler := range handlers {
+			switch {
+			case !strings.Contains(handler.Get("command").Str, signature):
+			case len(handlers) > 1:
+				return fmt.Sprintf("%s.%d.hooks.%d", list, i, j)
+			case len(groups) > 1:
+				return fmt.Sprintf("%s.%d", list, i)
+			case len(gjson.GetBytes(settings, "hooks").Map()) > 1:
+				return list
+			default:
+				return "hooks"
+			}
+		}
 	}
-	return gate.Rewrite(path, 0o644, append(indented.Bytes(), '\n'))
-}
-
-// exclude makes lines pawl's part of a file of ignore rules.
-func exclude(path, lines string) error {
-	rules, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return gate.Rewrite(path, 0o644, []byte(strings.ReplaceAll(string(rules), exclusion, "")+lines))
+	return ""
 }

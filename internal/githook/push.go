@@ -24,27 +24,40 @@ type Push struct {
 func (r Repository) Pushes(ctx context.Context, refs io.Reader) (pushes []Push, _ error) {
 	lines := bufio.NewScanner(refs)
 	for lines.Scan() {
-		fields := strings.Fields(lines.Text()) // The first is as the user typed it, and may hold spaces.
-		if len(fields) < 4 {
-			return nil, event.Usagef("%q is not what git tells a pre-push hook", lines.Text())
+		u, err := parseUpdate(lines.Text())
+		if err != nil {
+			return nil, err
 		}
-		fields = fields[len(fields)-3:]
-		commit, err := r.commit(ctx, fields[0])
+		commit, err := r.commit(ctx, u.object)
 		if err != nil {
 			return nil, err
 		}
 		if commit == "" {
 			continue
 		}
-		base, err := r.base(ctx, commit, fields[2])
+		base, err := r.base(ctx, commit, u.replaced)
 		if err != nil {
 			return nil, err
 		}
 		if !slices.ContainsFunc(pushes, func(p Push) bool { return p.Commit == commit && p.Base == base }) {
-			pushes = append(pushes, Push{fields[1], commit, base})
+			pushes = append(pushes, Push{u.ref, commit, base})
 		}
 	}
 	return pushes, lines.Err()
+}
+
+// An update has a ref of the remote name an object in place of another.
+type update struct{ object, ref, replaced string }
+
+// parseUpdate reads from the end, since the first field is as the user typed it.
+// A ref can hold any space but ASCII's.
+func parseUpdate(line string) (update, error) {
+	fields := strings.Split(line, " ")
+	n := len(fields)
+	if n < 4 {
+		return update{}, event.Usagef("%q is not what git tells a pre-push hook", line)
+	}
+	return update{fields[n-3], fields[n-2], fields[n-1]}, nil
 }
 
 // commit returns the commit that an object leads to, or nothing.

@@ -78,8 +78,18 @@ func (h handler) request(why error, lacking policy.Grants) error {
 	return dispatch.Park(fmt.Errorf("it was denied %v, which `pawl approve %s` would grant: %w", pending, h.name, why))
 }
 
-// messages reads what a handler printed. A line is a message if it is a JSON
-// object with a topic and no ID; an event that was echoed has one.
+// draftOn returns the message on a line, which is a JSON object with a topic and
+// no ID; an event that was echoed has one.
+func draftOn(line []byte) (bus.Draft, bool) {
+	var draft struct {
+		bus.Draft
+		ID json.RawMessage `json:"id"`
+	}
+	err := json.Unmarshal(line, &draft)
+	return draft.Draft, err == nil && draft.Topic != "" && draft.ID == nil
+}
+
+// messages reads what a handler printed.
 func (h handler) messages(stdout []byte, account grant.Account) (messages []event.Message, _ error) {
 	if len(stdout) >= maxStdout {
 		return nil, dispatch.Park(fmt.Errorf("a handler prints less than %d MB", maxStdout>>20))
@@ -88,11 +98,8 @@ func (h handler) messages(stdout []byte, account grant.Account) (messages []even
 	var lacking policy.Grants
 	grants := account.In(grant.Approved)
 	for line := range bytes.Lines(stdout) {
-		var draft struct {
-			bus.Draft
-			ID json.RawMessage `json:"id"`
-		}
-		if json.Unmarshal(line, &draft) != nil || draft.Topic == "" || draft.ID != nil {
+		draft, ok := draftOn(line)
+		if !ok {
 			continue
 		}
 		m, err := draft.Admit(event.Sender(account.Holder), grants)

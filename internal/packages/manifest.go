@@ -71,15 +71,21 @@ func (s *Shelf) load(name string) (p pack, err error) {
 	if p.pin, source, err = pin(root.FS()); err != nil {
 		return broken(err)
 	}
+	err = p.read(filepath.Join(s.dir(), name, manifestName), source, root.FS(), s.authority)
+	return p, err
+}
+
+// read fills p in from the source of its manifest.
+func (p *pack) read(path string, source []byte, folder fs.FS, a gate.Authority) error {
 	var m manifest
-	file, err := tomlfile.Decode(filepath.Join(s.dir(), name, manifestName), source, &m, nil)
+	file, err := tomlfile.Decode(path, source, &m, nil)
 	if err != nil {
-		return pack{}, err
+		return err
 	}
 	var problems tomlfile.Problems
-	p.programs(m, root.FS(), &problems)
-	p.requests(m, s.authority, &problems)
-	return p, file.Blame(problems)
+	p.programs(m, folder, &problems)
+	p.requests(m, a, &problems)
+	return file.Blame(problems)
 }
 
 func isName(name string) bool {
