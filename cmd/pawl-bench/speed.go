@@ -16,9 +16,9 @@ import (
 	"pawl/internal/gate"
 )
 
-// A speed times one pawl on generated inputs.
+// A speed times one pawl on inputs of its own making.
 type speed struct {
-	only, skip             []string
+	only, skip, repos      []string
 	steps, files           []int
 	ignored, lines, events int
 	repeats                int
@@ -36,7 +36,7 @@ type section struct {
 
 var sections = []section{
 	{"small", (*rig).small}, {"steps", (*rig).longRoles}, {"files", (*rig).largeTrees},
-	{"ignored", (*rig).nodeModules}, {"diff", (*rig).largeDiff}, {"journal", (*rig).largeJournal},
+	{"ignored", (*rig).nodeModules}, {"repos", (*rig).realTrees}, {"diff", (*rig).largeDiff}, {"journal", (*rig).largeJournal},
 }
 
 func sectionNames() (names []string) {
@@ -51,10 +51,10 @@ func speedCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "speed PAWL_BINARY",
 		Short: "Time pawl's commands on small and large inputs, and print one table",
-		Long: "Generates each input, and scripts the model. A time is the median of the repeats, from the start of the process to\n" +
-			"its end. A step lasts from the model's reply to the last byte of the next request. Memory is the peak resident\n" +
-			"size of the largest process that pawl waited for, itself included. A command that fails gives no figure.",
-		Example: "  pawl-bench speed ./pawl\n  pawl-bench speed ./pawl --only files --files 500000",
+		Long: "Generates each input but those of --repo, and scripts the model. A time is the median of the repeats, from the start\n" +
+			"of the process to its end. A step lasts from the model's reply to the last byte of the next request. Memory is the\n" +
+			"peak resident size of the largest process that pawl waited for, itself included. A command that fails gives no figure.",
+		Example: "  pawl-bench speed ./pawl\n  pawl-bench speed ./pawl --only files --files 500000\n  pawl-bench speed ./pawl --only repos --repo ~/src/linux",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if s.pawl, err = filepath.Abs(args[0]); err != nil {
@@ -69,6 +69,7 @@ func speedCommand() *cobra.Command {
 	flags.StringSliceVar(&s.skip, "skip", nil, "leave out these `SECTIONS`")
 	flags.IntSliceVar(&s.steps, "steps", []int{500, 5000}, "a role of `N` steps, for each N")
 	flags.IntSliceVar(&s.files, "files", []int{100_000}, "a tree of `N` tracked files, for each N")
+	flags.StringArrayVar(&s.repos, "repo", nil, "a copy of the git repository in `DIR`, with all that it ignores (repeatable)")
 	flags.IntVar(&s.ignored, "ignored", 50_000, "a node_modules of `N` files")
 	flags.IntVar(&s.lines, "lines", 50_000, "a diff of `N` lines")
 	flags.IntVar(&s.events, "events", 1_000_000, "a journal of `N` events")

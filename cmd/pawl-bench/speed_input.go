@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/journal"
 	kit "pawl/internal/testkit"
+	"pawl/internal/text"
 )
 
 // sourcePath spreads files over three levels of folders, twenty to a folder.
@@ -60,6 +62,29 @@ func (r *rig) plant(input string, files, lines int) (err error) {
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("make the tree: %w: %s", err, output)
 	}
+	return nil
+}
+
+// transplant makes the present tree: a copy of the repository in dir, with the
+// project of testkit committed at its top.
+func (r *rig) transplant(dir string) (err error) {
+	if info, err := os.Lstat(filepath.Join(dir, ".git")); err != nil || !info.IsDir() {
+		return fmt.Errorf("--repo %s has no .git folder of its own; name the top of a clone", dir)
+	}
+	if r.repo, err = os.MkdirTemp(r.root, "repo-"); err != nil {
+		return err
+	}
+	const script = `cp -a -- "$1/." "$0"; cd "$0"; rm -f price.sh test.sh; printf %s "$2" >price.sh; printf %s "$3" >test.sh
+		git() { command git -c core.hooksPath=/dev/null -c gc.auto=0 -c user.name=Bench -c user.email=bench@example.invalid "$@"; }
+		git add -f price.sh test.sh; git commit -qm Input; git ls-files -z`
+	cmd := exec.CommandContext(r.ctx, "bash", "-ec", script, r.repo, dir, kit.Buggy, kit.Tests)
+	var complaint strings.Builder
+	cmd.Env, cmd.Stderr = r.env, &complaint
+	files, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("copy %s: %w: %s", dir, err, &complaint)
+	}
+	r.input = filepath.Base(dir) + ", " + text.Count(bytes.Count(files, []byte{0}), "file")
 	return nil
 }
 

@@ -28,6 +28,18 @@ func TestSpeedMeasuresEachSection(t *testing.T) {
 	w.Lacks(table, "small tree", "node_modules")
 }
 
+func TestSpeedMeasuresACopyOfARepository(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Commit(kit.Files{"price.sh": "mine\n"})
+	table, err := runSpeed(w, w.Binary, "--only=repos", "--repo", w.Repo)
+	w.Must(err)
+	w.Holds(table, " files | delivery, beyond its checks |")
+	if status := w.Git("status", "--porcelain"); status != "" || w.Text("price.sh") != "mine\n" {
+		t.Errorf("the original has changed: %s", status)
+	}
+}
+
 func TestSpeedGivesNoFigureForAPawlThatDoesNothing(t *testing.T) {
 	t.Parallel()
 	w := kit.Empty(t)

@@ -67,6 +67,18 @@ func (r *rig) nodeModules() error {
 	return r.inTree()
 }
 
+func (r *rig) realTrees() error {
+	for _, dir := range r.repos {
+		if err := r.transplant(dir); err != nil {
+			return err
+		}
+		if err := r.inTree(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // inTree measures all that depends on the size of the present tree.
 func (r *rig) inTree() error {
 	first, err := r.deliver(kit.Fix())
