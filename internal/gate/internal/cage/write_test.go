@@ -174,6 +174,25 @@ func TestCachesCannotBePoisoned(t *testing.T) {
 	})
 }
 
+func TestACacheThatHoldsTheSeedStaysWarm(t *testing.T) {
+	each(t, mounting, func(w *world) {
+		w.put("home/.cache/warm", "host")
+		w.spec.Scratch, w.spec.Masks = w.at("home/.cache/state/cage"), w.paths("home/.cache/state")
+		w.spec.Caches = []Cache{{Path: w.at("home/.cache"), Redirect: "MOVED"}}
+		w.open()
+		w.allows("mkdir ~/.cache/built; echo -n seed >~/.cache/built/file")
+		w.spec.Seed = w.at("home/.cache/state/seed")
+		must(w, w.SaveCaches(w.spec.Seed))
+		w.close()
+		for range 2 {
+			w.open()
+			w.prints(`cd ${MOVED:-~/.cache}; cat warm built/file; echo poison | tee warm >built/file`, "hostseed")
+			w.denies(forbidden, "ls ~/.cache/state")
+			w.close()
+		}
+	})
+}
+
 func TestWriteFileKeepsWhatItShould(t *testing.T) {
 	each(t, every, func(w *world) {
 		w.host("chmod 750 file; ln -s file link; mkfifo fifo; echo >locked; chmod 444 locked")

@@ -164,6 +164,13 @@ func (l *layout) addCaches() error {
 			continue
 		}
 		private, lowers := l.cacheLayers(c)
+		if len(lowers) > 0 && within(resolve(l.Seed), c.Path) {
+			// overlayfs refuses a lower layer inside another, so the seed has to lie in the upper one.
+			if err := errors.Join(os.MkdirAll(private, 0o700), copyTree(lowers[0], private, nil)); err != nil {
+				return err
+			}
+			lowers = nil
+		}
 		if exists(c.Path) {
 			lowers = append(lowers, c.Path)
 		}
