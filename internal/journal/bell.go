@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,11 +15,11 @@ import (
 	"pawl/internal/event"
 )
 
-// poll covers a writer that died between its commit and the bell.
-const poll = 2 * time.Second
+// pollInterval covers a writer that died between its commit and the bell.
+const pollInterval = 2 * time.Second
 
-// A bell is a file that a writer touches after a commit, to wake the listeners
-// of every process. Those of one process share a watcher.
+// A bell is a file to which a writer writes the newest event's ID after a commit,
+// to wake the listeners of every process. Those of one process share a watcher.
 type bell struct {
 	file *os.File
 
@@ -57,18 +56,22 @@ func (b *bell) listen() (rung <-chan struct{}, stop func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	listener := make(chan struct{}, 1)
-	if b.listeners = append(b.listeners, listener); len(b.listeners) == 1 {
+	b.listeners = append(b.listeners, listener)
+	if len(b.listeners) == 1 {
 		b.unwatch = b.watch()
 	}
 	return listener, sync.OnceFunc(func() {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.listeners = slices.DeleteFunc(b.listeners, func(l chan struct{}) bool { return l == listener }); len(b.listeners) == 0 {
+		b.listeners = slices.DeleteFunc(b.listeners, func(l chan struct{}) bool { return l == listener })
+		if len(b.listeners) == 0 {
 			b.unwatch()
 		}
 	})
 }
 
+// watch wakes this process's listeners when any process rings, until the returned
+// function is called.
 func (b *bell) watch() context.CancelFunc {
 	ctx, cancel := context.WithCancel(context.Background())
 	// A user can run out of watchers, which leaves the poll.
@@ -86,15 +89,16 @@ func (b *bell) watch() context.CancelFunc {
 			case <-ctx.Done():
 			case <-rung:
 			case <-overflow: //nolint:errcheck // It says only that rings were missed.
-			case <-time.After(poll):
+			case <-time.After(pollInterval):
 			}
 		}
 	}()
 	return cancel
 }
 
-// bells has one for the lanes, so that a run that listens for signals is not
-// woken by each of its own steps.
+// bells are a journal's two bells. all rings for every event, and mail only for
+// those in a lane, so that a run that listens for signals is not woken by each of
+// its own steps.
 type bells struct{ all, mail *bell }
 
 // news is what a commit has to announce.
@@ -129,40 +133,5 @@ func (b bells) close() {
 	if b.all != nil {
 		b.all.file.Close()
 		b.mail.file.Close()
-	}
-}
-
-// Listen returns a channel that is ready whenever an event on one of topics, or
-// on any if there are none, may have come. Call stop when done with it.
-func (j *Journal) Listen(topics ...event.Filter) (rung <-chan struct{}, stop func()) {
-	if len(topics) == 0 || slices.ContainsFunc(topics, func(f event.Filter) bool { return laneOf(f.Prefix()) == "" }) {
-		return j.bells.all.listen()
-	}
-	return j.bells.mail.listen()
-}
-
-// Follow yields the events that q selects, old and new, until ctx ends.
-func (j *Journal) Follow(ctx context.Context, q Query) iter.Seq2[event.Event, error] {
-	return func(yield func(event.Event, error) bool) {
-		rung, stop := j.Listen(q.Topics...)
-		defer stop()
-		for ctx.Err() == nil {
-			last, err := j.Last()
-			if err != nil {
-				yield(event.Event{}, err)
-				return
-			}
-			for e, err := range j.Events(q) {
-				if !yield(e, err) || err != nil {
-					return
-				}
-				last = max(last, e.ID)
-			}
-			q.After = max(q.After, last)
-			select {
-			case <-ctx.Done():
-			case <-rung:
-			}
-		}
 	}
 }

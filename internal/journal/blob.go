@@ -43,16 +43,28 @@ func (t *Thread) KeepFrom(hash tree.Hash, size int64, open func() (io.ReadCloser
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.blobs = append(t.blobs, blob{hash, size, open})
-	if t.weight += size + rowWeight; t.weight > maxStaged {
+	t.weight += size + rowWeight
+	if t.weight > maxStaged {
 		_, _ = t.commit(nil, nil) // The next Record reports it.
 	}
 }
 
+func (d database) hasBlob(hash tree.Hash) (bool, error) {
+	found, err := d.number("SELECT 1 FROM chunks WHERE hash = ? AND n = 0", hash)
+	return found == 1, err
+}
+
+// hold keeps a blob from Compact for as long as the run lasts.
+func (d database) hold(run event.RunID, hash tree.Hash) error {
+	return d.exec("INSERT OR IGNORE INTO holds VALUES (?, ?)", run, hash)
+}
+
+// store writes b in chunks, and takes them out again if they do not match its hash.
 func (b blob) store(db database, run event.RunID) error {
-	if err := db.exec("INSERT OR IGNORE INTO holds VALUES (?, ?)", run, b.hash); err != nil {
+	if err := db.hold(run, b.hash); err != nil {
 		return err
 	}
-	if known, err := db.number("SELECT 1 FROM chunks WHERE hash = ? AND n = 0", b.hash); known == 1 || err != nil {
+	if known, err := db.hasBlob(b.hash); known || err != nil {
 		return err
 	}
 	content, err := b.open()
@@ -95,4 +107,26 @@ func (j *Journal) Blob(hash tree.Hash) ([]byte, error) {
 		return nil, j.explain(fmt.Errorf("blob %s has changed: %w", hash.Short(), sqlite3.CORRUPT))
 	}
 	return content, nil
+}
+
+// Hold has a run hold the content that hash names, which it fetches only if the
+// journal lacks it.
+func (j *Journal) Hold(run event.RunID, hash tree.Hash, fetch func() ([]byte, error)) error {
+	var held bool
+	err := j.write(func(db database) (err error) {
+		if held, err = db.hasBlob(hash); !held {
+			return err
+		}
+		return db.hold(run, hash)
+	})
+	if held || err != nil {
+		return err
+	}
+	content, err := fetch()
+	if err != nil {
+		return err
+	}
+	thread := j.Thread(run, event.Runtime)
+	thread.Keep(content)
+	return thread.Record()
 }

@@ -1,21 +1,15 @@
 package journal
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"sync"
-	"time"
 
 	"github.com/gofrs/flock"
 	"github.com/ncruces/go-sqlite3"
 
 	"pawl/internal/event"
 )
-
-// patience outlasts a process that holds a lock only to see if it is free.
-const patience = 200 * time.Millisecond
 
 var (
 	// ErrClaimed means that a live process holds the run.
@@ -50,21 +44,18 @@ type Claim struct {
 	observer func(event.Event)
 }
 
-func (j *Journal) lock(run event.RunID) *flock.Flock {
-	return flock.New(filepath.Join(j.dir, "locks", string(run)))
-}
-
 // Begin creates and claims a run whose first fact is first, and leases the
 // given paths to it, all or nothing. If the ID is taken, a number is added.
 func (j *Journal) Begin(run Run, first event.Fact, leases ...string) (*Claim, error) {
 	c := &Claim{Run: run, journal: j, epoch: 1}
 	opening := c.Thread(event.Human)
-	if opening.Stage(first); opening.err != nil {
+	opening.Stage(first)
+	if opening.err != nil {
 		return nil, opening.err
 	}
 	err := j.write(func(db database) error {
 		c.Release() // of an attempt that was rolled back
-		if err := c.name(db, run.ID); err != nil {
+		if err := c.register(db, run.ID); err != nil {
 			return err
 		}
 		for _, path := range leases {
@@ -73,7 +64,7 @@ func (j *Journal) Begin(run Run, first event.Fact, leases ...string) (*Claim, er
 			}
 		}
 		opening.events[0].Correlation = c.ID
-		return insert(db, 0, opening.events)
+		return appendChain(db, 0, opening.events)
 	})
 	if err != nil {
 		c.Release()
@@ -82,8 +73,8 @@ func (j *Journal) Begin(run Run, first event.Fact, leases ...string) (*Claim, er
 	return c, nil
 }
 
-// name inserts c's run under the first free ID, and locks it.
-func (c *Claim) name(db database, id event.RunID) error {
+// register inserts c's run under the first free ID, and locks it.
+func (c *Claim) register(db database, id event.RunID) error {
 	c.ID = id
 	for n := 2; ; n++ {
 		if err := db.exec("INSERT OR IGNORE INTO runs (id, workspace, epoch) VALUES (?, ?, ?)", c.ID, c.Workspace, c.epoch); err != nil {
@@ -96,19 +87,15 @@ func (c *Claim) name(db database, id event.RunID) error {
 	}
 }
 
+// take locks c's run, or fails with ErrClaimed.
 func (c *Claim) take() error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	c.lock = c.journal.lock(c.ID)
-	if _, err := c.lock.TryLockContext(ctx, time.Millisecond); !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return ErrClaimed
+	c.lock = c.journal.lock(string(c.ID))
+	return acquire(c.lock, ErrClaimed)
 }
 
 // Claim takes over a run that no process holds. Its leases start afresh.
 func (j *Journal) Claim(run Run) (*Claim, error) {
-	if j.away(run.ID) {
+	if j.liveElsewhere(run.ID) {
 		return nil, ErrClaimed
 	}
 	c := &Claim{Run: run, journal: j}
@@ -132,18 +119,12 @@ func (j *Journal) Claim(run Run) (*Claim, error) {
 }
 
 // Claimed reports whether a live process holds the run, or it is a live Remote.
-func (j *Journal) Claimed(run event.RunID) bool { return j.locked(run) || j.away(run) }
+func (j *Journal) Claimed(run event.RunID) bool { return j.locked(run) || j.liveElsewhere(run) }
 
-func (j *Journal) away(run event.RunID) bool {
+// liveElsewhere reports whether another machine is driving the run.
+func (j *Journal) liveElsewhere(run event.RunID) bool {
 	remote, _ := j.Remote(run) // The caller's next read meets the same fault.
 	return remote.Live
-}
-
-func (j *Journal) locked(run event.RunID) bool {
-	lock := j.lock(run)
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return !free && err == nil
 }
 
 // Thread returns a thread that writes for as long as c is the run's newest claim.
@@ -159,7 +140,8 @@ func (c *Claim) Observe(observer func(event.Event)) {
 	c.observer = observer
 }
 
-func (c *Claim) tell(events []event.Event) {
+// notify passes committed events to the observer. c may be nil.
+func (c *Claim) notify(events []event.Event) {
 	if c == nil {
 		return
 	}
@@ -170,7 +152,9 @@ func (c *Claim) tell(events []event.Event) {
 	}
 }
 
-func (c *Claim) current(db database) error {
+// checkEpoch fails with ErrFenced if the run has been claimed again. A nil claim,
+// that of a thread from outside the run, always passes.
+func (c *Claim) checkEpoch(db database) error {
 	if c == nil {
 		return nil
 	}

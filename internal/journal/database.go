@@ -125,11 +125,18 @@ func (j *Journal) read(sql string, row func(*sqlite3.Stmt) error, args ...any) e
 	return j.explain(j.db.each(sql, row, args...))
 }
 
-// aside opens a database beside the journal, for what can be lost or made again.
-func (j *Journal) aside(name, pragmas string) (database, error) {
-	// SQLite does not wait its turn to change the journal mode.
-	lock := j.lock(".schema")
-	if err := lock.Lock(); err != nil {
+// number is read for a query that yields at most one value.
+func (j *Journal) number(sql string, args ...any) (int64, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	n, err := j.db.number(sql, args...)
+	return n, j.explain(err)
+}
+
+// openSideDatabase opens a database beside the journal, for what can be lost or made again.
+func (j *Journal) openSideDatabase(name, pragmas string) (database, error) {
+	lock, err := j.lockSchema()
+	if err != nil {
 		return database{}, err
 	}
 	defer lock.Close()

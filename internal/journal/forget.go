@@ -57,8 +57,5 @@ func (j *Journal) Compact() error {
 
 // Size returns the bytes that the journal's pages take.
 func (j *Journal) Size() (int64, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	size, err := j.db.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-	return size, j.explain(err)
+	return j.number("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
 }

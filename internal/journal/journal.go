@@ -14,10 +14,8 @@
 package journal
 
 import (
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
@@ -35,9 +33,6 @@ const (
 	busyTimeout   = time.Minute
 	checksumBytes = 8
 )
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // A Journal is safe for concurrent use.
 type Journal struct {
@@ -82,68 +77,6 @@ func (j *Journal) open(synchronous string) (err error) {
 }
 
 func (j *Journal) path() string { return filepath.Join(j.dir, fileName) }
-
-// migrate runs the scripts that the file has not seen, all or none.
-func (j *Journal) migrate() error {
-	scripts, _ := fs.Glob(migrations, "migrations/*.sql") // The pattern is well formed.
-	version, err := j.db.number("PRAGMA user_version")
-	if err != nil || int(version) == len(scripts) {
-		return err
-	}
-	// SQLite does not wait its turn to change the journal mode.
-	lock := j.lock(".schema")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	if version, err = j.db.number("PRAGMA user_version"); err != nil {
-		return err
-	}
-	if int(version) > len(scripts) {
-		return fmt.Errorf("the journal %s has format %d and this pawl knows %d; upgrade pawl", j.path(), version, len(scripts))
-	}
-	if version == 0 {
-		if _, err := j.db.conn.FileControl("main", sqlite3.FCNTL_RESERVE_BYTES, checksumBytes); err != nil {
-			return err
-		}
-		// An empty file needs no rollback journal, which would cost two more syncs.
-		if err := j.db.conn.Exec("PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL"); err != nil {
-			return err
-		}
-	}
-	return j.db.transact(func() error {
-		for _, name := range scripts[version:] {
-			script, _ := migrations.ReadFile(name) // Glob has just listed it.
-			if err := j.db.conn.Exec(string(script)); err != nil {
-				return err
-			}
-		}
-		return j.db.conn.Exec(fmt.Sprint("PRAGMA user_version = ", len(scripts)))
-	})
-}
-
-// A Loss records that the end of the journal went missing.
-type Loss struct {
-	Events event.ID `json:"events"`
-}
-
-// Topic implements event.Fact.
-func (Loss) Topic() event.Topic { return "fact/journal/loss" }
-
-// noticeLoss finds the one damage that SQLite passes over: it reads a log that
-// was cut or spoilt as if it had ended there.
-func (j *Journal) noticeLoss() error {
-	rung := j.bells.last()
-	last, err := j.Last()
-	if err != nil || rung <= last {
-		return err
-	}
-	j.lost = rung - last
-	return j.Thread("", event.Runtime).Record(Loss{j.lost})
-}
-
-// Lost returns how many of the newest events Open found to be missing.
-func (j *Journal) Lost() int { return int(j.lost) }
 
 // Close closes the journal. Release every claim first.
 func (j *Journal) Close() error {

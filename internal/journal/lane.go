@@ -10,6 +10,7 @@ import (
 // rings the mail bell; the steps of a run pay for neither.
 var lanes = [...]string{string(event.In), string(event.Signal), "fact/grant", "fact/ask", "fact/schedule", "fact/lease", "fact/note"}
 
+// laneOf returns the lane of a topic, which is empty for the steps of a run.
 func laneOf(topic event.Topic) string {
 	for _, lane := range lanes {
 		if rest, ok := strings.CutPrefix(string(topic), lane); ok && (rest == "" || rest[0] == '/') {

@@ -34,8 +34,9 @@ func (c *Claim) Lease(path string) error {
 	return c.journal.write(func(db database) error { return c.lease(db, path) })
 }
 
+// lease adds a lease, and clears away those whose holders have died.
 func (c *Claim) lease(db database, path string) error {
-	if err := c.current(db); err != nil {
+	if err := c.checkEpoch(db); err != nil {
 		return err
 	}
 	leases, err := allLeases(db)

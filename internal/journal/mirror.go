@@ -15,7 +15,7 @@ type Mirror func(run event.RunID, events []event.Event) error
 // Mirror passes this process's commits to m from now on.
 func (j *Journal) Mirror(m Mirror) { j.mirror.Store(&m) }
 
-func (j *Journal) reflect(run event.RunID, events []event.Event) error {
+func (j *Journal) tellMirror(run event.RunID, events []event.Event) error {
 	if m := j.mirror.Load(); m != nil {
 		return (*m)(run, events)
 	}
@@ -42,22 +42,23 @@ func (d database) rows(where string, args ...any) (rows []Row, err error) {
 	return rows, err
 }
 
-// A Mark is a moment in a journal from which nothing is deleted. The zero Mark
-// is its start.
+// A Mark is a position in a journal, good for as long as nothing is deleted from
+// it. The zero Mark is the start.
 type Mark struct {
 	event event.ID
 	chunk int64
 }
 
-// Since returns the events and the blobs that have come after a mark, and the
-// mark that follows them. It never parts a commit.
+// Since returns the events and the blobs that have come after a mark, and the mark
+// that follows them. It never returns half of a commit.
 func (j *Journal) Since(m Mark) (rows []Row, blobs []tree.Hash, next Mark, err error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if rows, err = j.db.rows("WHERE id > ? ORDER BY id", m.event); err != nil {
 		return nil, nil, m, j.explain(err)
 	}
-	if next = m; len(rows) > 0 {
+	next = m
+	if len(rows) > 0 {
 		next.event = rows[len(rows)-1].ID
 	}
 	err = j.db.each("SELECT rowid, hash FROM chunks WHERE rowid > ? AND n = 0 ORDER BY rowid", func(row *sqlite3.Stmt) error {
@@ -83,40 +84,18 @@ func (j *Journal) Restore(run Run, rows []Row) error {
 // Admit appends an event that began elsewhere, unless its topic has had its key.
 func (j *Journal) Admit(row Row) error {
 	if err := j.write(func(db database) error {
-		if known, err := db.keyed(row); known != 0 || err != nil {
+		if known, err := db.findByKey(row); known != 0 || err != nil {
 			return err
 		}
 		return db.append(&row.Event, row.Key)
 	}); err != nil {
 		return err
 	}
-	return j.reflect(row.Correlation, []event.Event{row.Event})
+	return j.tellMirror(row.Correlation, []event.Event{row.Event})
 }
 
-func (d database) keyed(row Row) (event.ID, error) {
+// findByKey returns the event that has had row's key in its topic, or zero.
+func (d database) findByKey(row Row) (event.ID, error) {
 	id, err := d.number("SELECT id FROM events WHERE topic = ? AND key = ? AND key != ''", string(row.Topic), row.Key)
 	return event.ID(id), err
-}
-
-// Hold has a run hold the content that hash names, which it fetches only if the
-// journal lacks it.
-func (j *Journal) Hold(run event.RunID, hash tree.Hash, fetch func() ([]byte, error)) error {
-	var held bool
-	err := j.write(func(db database) error {
-		known, err := db.number("SELECT 1 FROM chunks WHERE hash = ? AND n = 0", hash)
-		if held = known == 1; !held {
-			return err
-		}
-		return blob{hash: hash}.store(db, run)
-	})
-	if held || err != nil {
-		return err
-	}
-	content, err := fetch()
-	if err != nil {
-		return err
-	}
-	thread := j.Thread(run, event.Runtime)
-	thread.Keep(content)
-	return thread.Record()
 }

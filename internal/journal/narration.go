@@ -1,20 +1,16 @@
 package journal
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
-	"iter"
+	"slices"
 	"sync"
-
-	"github.com/gofrs/flock"
-	"github.com/ncruces/go-sqlite3"
 
 	"pawl/internal/event"
 )
 
-// backlog is how much narration may wait in its process, and again for its
-// listeners.
+// backlog is how many events of narration may wait to be stored, and how many the
+// ring keeps.
 const backlog = 1024
 
 // Dropped takes the place of narration that a listener has missed.
@@ -25,11 +21,14 @@ type Dropped struct {
 // Topic implements event.Fact.
 func (Dropped) Topic() event.Topic { return "obs/dropped" }
 
-// Narration passes through a short ring in a file of its own, and only while
-// somebody listens. Each event takes the next number whether or not it is
-// stored, so a gap counts what was dropped, wherever that happened.
+// openRing opens the file through which narration passes, and its bell. Narration
+// is the events of the obs plane: live progress that is no part of the record.
+//
+// The file keeps only the last few, and is written only while somebody listens.
+// Each event takes the next number whether or not it is stored, so a gap counts
+// what was dropped, wherever that happened.
 func (j *Journal) openRing() (database, *bell, error) {
-	db, err := j.aside("obs.db", "CREATE TABLE IF NOT EXISTS ring (n INTEGER PRIMARY KEY, event TEXT NOT NULL) STRICT")
+	db, err := j.openSideDatabase("obs.db", "CREATE TABLE IF NOT EXISTS ring (n INTEGER PRIMARY KEY, event TEXT NOT NULL) STRICT")
 	if err != nil {
 		return database{}, nil, err
 	}
@@ -56,7 +55,8 @@ type narrator struct {
 func (n *narrator) say(j *Journal, e event.Event) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.waiting = append(n.waiting, e); len(n.waiting) > backlog {
+	n.waiting = append(n.waiting, e)
+	if len(n.waiting) > backlog {
 		n.waiting, n.dropped = n.waiting[1:], n.dropped+1
 	}
 	if !n.busy {
@@ -65,26 +65,44 @@ func (n *narrator) say(j *Journal, e event.Event) {
 	}
 }
 
+// carry stores what is waiting, until nothing is.
 func (n *narrator) carry(j *Journal) {
-	for lost := int64(0); ; {
-		n.mu.Lock()
-		events, dropped := n.waiting, n.dropped+lost
-		if n.waiting, n.dropped, n.busy = nil, dropped, events != nil; events == nil {
-			n.mu.Unlock()
+	var unstored int64
+	for {
+		events, dropped := n.take(unstored)
+		if events == nil {
 			return
 		}
-		n.dropped, lost = 0, 0
-		n.mu.Unlock()
+		unstored = 0
 		if err := n.store(j, events, dropped); err != nil {
-			lost = dropped + int64(len(events))
+			unstored = dropped + int64(len(events))
 		}
 	}
 }
 
+// take returns what is waiting and how much was dropped before it, which includes
+// what the last store failed on. If nothing waits, the carrier's turn is over and
+// the count is left for the next.
+func (n *narrator) take(unstored int64) (events []event.Event, dropped int64) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.dropped += unstored
+	if n.waiting == nil {
+		n.busy = false
+		return nil, 0
+	}
+	events, dropped = n.waiting, n.dropped
+	n.waiting, n.dropped = nil, 0
+	return events, dropped
+}
+
+// store writes events to the ring, after a gap for those that were dropped. Each
+// Listener shares the audience lock, so if that can be taken nobody listens.
 func (n *narrator) store(j *Journal, events []event.Event, dropped int64) (err error) {
 	audience := j.lock(".audience")
 	nobody, err := audience.TryLock()
-	if audience.Close(); nobody || err != nil {
+	audience.Close()
+	if nobody || err != nil {
 		return err
 	}
 	if n.bell == nil {
@@ -108,75 +126,19 @@ func (n *narrator) store(j *Journal, events []event.Event, dropped int64) (err e
 }
 
 func (n *narrator) close() {
-	if n.idle.Wait(); n.bell != nil {
+	n.idle.Wait()
+	if n.bell != nil {
 		n.bell.file.Close()
 		n.db.close()
 	}
 }
 
-// A Listener hears the narration of every process, from its opening on.
-type Listener struct {
-	db       database
-	bell     *bell
-	audience *flock.Flock
-	heard    int64
-}
-
-// Overhear returns a listener, which the caller has to close.
-func (j *Journal) Overhear() (*Listener, error) {
-	db, bell, err := j.openRing()
-	if err != nil {
-		return nil, err
-	}
-	l := &Listener{db: db, bell: bell, audience: j.lock(".audience")}
-	l.heard, err = db.number("SELECT max(n) FROM ring")
-	if err := errors.Join(err, l.audience.RLock()); err != nil {
-		return nil, errors.Join(err, l.Close())
-	}
-	return l, nil
-}
-
-// Events yields narration until ctx ends, with a Dropped in each gap.
-func (l *Listener) Events(ctx context.Context) iter.Seq2[event.Event, error] {
-	return func(yield func(event.Event, error) bool) {
-		rung, stop := l.bell.listen()
-		defer stop()
-		for ctx.Err() == nil {
-			events, err := l.news()
-			for _, e := range events {
-				if !yield(e, nil) {
-					return
-				}
-			}
-			if err != nil {
-				yield(event.Event{}, err)
-				return
-			}
-			select {
-			case <-ctx.Done():
-			case <-rung:
-			}
+// narrate passes on the messages that are narration, and returns the rest.
+func (j *Journal) narrate(run event.RunID, sender event.Sender, messages []event.Message) []event.Message {
+	return slices.DeleteFunc(messages, func(m event.Message) bool {
+		if m.Topic.Plane() == event.Obs {
+			j.narrator.say(j, newEvent(run, sender, m))
 		}
-	}
-}
-
-func (l *Listener) news() (events []event.Event, err error) {
-	err = l.db.each("SELECT n, event FROM ring WHERE n > ? ORDER BY n", func(row *sqlite3.Stmt) error {
-		n := row.ColumnInt64(0)
-		if gap := (Dropped{n - l.heard - 1}); gap.Events > 0 {
-			events = append(events, stamp("", event.Runtime, event.NewMessage(gap.Topic(), "", gap)))
-		}
-		var e event.Event
-		if err := json.Unmarshal(row.ColumnRawText(1), &e); err != nil {
-			return err
-		}
-		events, l.heard = append(events, e), n
-		return nil
-	}, l.heard)
-	return events, err
-}
-
-// Close ends the listening.
-func (l *Listener) Close() error {
-	return errors.Join(l.audience.Close(), l.bell.file.Close(), l.db.close())
+		return m.Topic.Plane() == event.Obs
+	})
 }

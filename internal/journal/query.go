@@ -25,12 +25,6 @@ type Query struct {
 	Newest bool // first
 }
 
-// Reading narrows q to the facts that r knows.
-func (q Query) Reading(r event.Reader) Query {
-	q.Topics = r.Filters()
-	return q
-}
-
 func (q Query) selects(row *sqlite3.Stmt) bool {
 	return (q.Sender == "" || string(q.Sender) == string(row.ColumnRawText(2))) &&
 		(q.Run == "" || string(q.Run) == string(row.ColumnRawText(5))) &&
@@ -69,7 +63,8 @@ func (j *Journal) Events(q Query) iter.Seq2[event.Event, error] {
 		}
 		c := cursor{Query: q, size: 1}
 		for _, s := range stretches {
-			if c.After, c.Before = s.after, s.before; !c.drain(j, yield) {
+			c.After, c.Before = s.after, s.before
+			if !c.drain(j, yield) {
 				return
 			}
 		}
@@ -113,12 +108,14 @@ func (c *cursor) drain(j *Journal, yield func(event.Event, error) bool) bool {
 	}
 }
 
+// page reads the next page and moves c past it. errPageFull means that more may
+// follow.
 func (c *cursor) page(j *Journal) (page []event.Event, err error) {
 	var found []event.ID
 	where, args := "id > ? AND id < ?", []any{c.After, c.Before}
 	switch lane := c.lane(); {
 	case c.Text != "":
-		if found, err = c.find(j); err != nil || len(found) == 0 {
+		if found, err = c.findWords(j); err != nil || len(found) == 0 {
 			return nil, err
 		}
 		list, _ := json.Marshal(found) // They are numbers.
@@ -133,11 +130,13 @@ func (c *cursor) page(j *Journal) (page []event.Event, err error) {
 		bound = &c.Before
 	}
 	err = j.read(selectEvents+"WHERE "+where+" ORDER BY id"+c.order(), func(row *sqlite3.Stmt) error {
-		if *bound = event.ID(row.ColumnInt64(0)); c.selects(row) {
+		*bound = event.ID(row.ColumnInt64(0))
+		if c.selects(row) {
 			page = append(page, scan(row))
 			bytes += len(page[len(page)-1].Payload)
 		}
-		if rows++; rows == c.size || bytes > pageBytes {
+		rows++
+		if rows == c.size || bytes > pageBytes {
 			return errPageFull
 		}
 		return nil
@@ -157,7 +156,8 @@ func (q Query) order() string {
 
 // Replay passes each fact that q selects and r knows to apply, in order.
 func (j *Journal) Replay(q Query, r event.Reader, apply func(event.Event, event.Fact) error) error {
-	for e, err := range j.Events(q.Reading(r)) {
+	q.Topics = r.Filters()
+	for e, err := range j.Events(q) {
 		if err != nil {
 			return err
 		}
@@ -174,8 +174,6 @@ func (j *Journal) Replay(q Query, r event.Reader, apply func(event.Event, event.
 
 // Last returns the ID of the newest event.
 func (j *Journal) Last() (event.ID, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	last, err := j.db.number("SELECT max(id) FROM events")
-	return event.ID(last), j.explain(err)
+	last, err := j.number("SELECT max(id) FROM events")
+	return event.ID(last), err
 }

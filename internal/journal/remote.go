@@ -32,14 +32,14 @@ func (j *Journal) Subscribe(r Remote, first event.Event) error {
 		if db.conn.Changes() == 0 {
 			return ErrImported
 		}
-		if err := db.exec("INSERT INTO remotes VALUES (?, ?, ?, ?)", r.ID, r.Address, flag(r.Live), r.Place); err != nil {
+		if err := db.exec("INSERT INTO remotes VALUES (?, ?, ?, ?)", r.ID, r.Address, sqlBool(r.Live), r.Place); err != nil {
 			return err
 		}
 		return db.append(&first, "")
 	})
 }
 
-func flag(set bool) int64 {
+func sqlBool(set bool) int64 {
 	if set {
 		return 1
 	}
@@ -63,16 +63,18 @@ func (j *Journal) remotes(where string, args ...any) (remotes []Remote, err erro
 	return remotes, err
 }
 
-// An Adapter returns the events that stand for one of another journal's. It
-// gets the ID here of any event there, or zero. An event that it makes up has no ID.
+// An Adapter returns the events that stand for one of another journal's. here
+// turns an ID of that journal into one of this, or zero. An event that the adapter
+// makes up has no ID.
 type Adapter func(row Row, here func(event.ID) event.ID) ([]Row, error)
 
-// Import moves a remote on from a place, and appends rows, all or nothing. An
-// event that is here already, by its key or because a human began it here, is
-// not appended again.
+// Import appends rows to the copy of a remote run and moves its Place on from the
+// given one, all or nothing. It fails with ErrImported if the copy is no longer at
+// that place. An event that is here already, by its key or because a human began
+// it here, is not appended again.
 func (j *Journal) Import(r Remote, from string, rows []Row, adapt Adapter) error {
 	return j.write(func(db database) error {
-		if err := db.exec("UPDATE remotes SET live = ?, place = ? WHERE run = ? AND place = ?", flag(r.Live), r.Place, r.ID, from); err != nil {
+		if err := db.exec("UPDATE remotes SET live = ?, place = ? WHERE run = ? AND place = ?", sqlBool(r.Live), r.Place, r.ID, from); err != nil {
 			return err
 		}
 		if db.conn.Changes() == 0 {
@@ -88,7 +90,7 @@ func (j *Journal) Import(r Remote, from string, rows []Row, adapt Adapter) error
 			adapted, err := adapt(row, here)
 			for _, row := range adapted {
 				row.Correlation, row.Cause = r.ID, here(row.Cause)
-				err = cmp.Or(err, failure, db.share(row))
+				err = cmp.Or(err, failure, db.importRow(row))
 			}
 			if err != nil {
 				return err
@@ -100,8 +102,10 @@ func (j *Journal) Import(r Remote, from string, rows []Row, adapt Adapter) error
 	})
 }
 
-func (d database) share(row Row) error {
-	id, err := d.keyed(row)
+// importRow appends a row of another journal's unless it is here already, and
+// notes which ID there goes with which here.
+func (d database) importRow(row Row) error {
+	id, err := d.findByKey(row)
 	if id == 0 && err == nil && row.Sender == event.Human {
 		var twin int64
 		twin, err = d.number("SELECT id FROM events WHERE run = ? AND run != '' AND at = ? AND topic = ?", row.Correlation, row.At.UnixMicro(), string(row.Topic))
@@ -134,8 +138,6 @@ func (j *Journal) Shared(e event.Event) error {
 
 // Origin returns the ID that an imported event has on the other side.
 func (j *Journal) Origin(id event.ID) (event.ID, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	origin, err := j.db.number("SELECT origin FROM shared WHERE id = ?", id)
-	return event.ID(origin), j.explain(err)
+	origin, err := j.number("SELECT origin FROM shared WHERE id = ?", id)
+	return event.ID(origin), err
 }

@@ -2,7 +2,6 @@ package journal
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -22,24 +21,13 @@ type Sent struct {
 func (t *Thread) Send(m event.Message, others ...event.Message) (Sent, error) {
 	durable := t.journal.narrate(t.run, t.sender, append([]event.Message{m}, others...))
 	if len(durable) == 0 {
-		return Sent{Event: stamp(t.run, t.sender, m)}, nil
+		return Sent{Event: newEvent(t.run, t.sender, m)}, nil
 	}
 	return t.send(durable)
 }
 
-// Sender returns who t's events are from.
-func (t *Thread) Sender() event.Sender { return t.sender }
-
-// narrate passes on the messages that are narration, and returns the rest.
-func (j *Journal) narrate(run event.RunID, sender event.Sender, messages []event.Message) []event.Message {
-	return slices.DeleteFunc(messages, func(m event.Message) bool {
-		if m.Topic.Plane() == event.Obs {
-			j.narrator.say(j, stamp(run, sender, m))
-		}
-		return m.Topic.Plane() == event.Obs
-	})
-}
-
+// send appends m unless its key has been used, and links it into the chain of its
+// cause.
 func (d database) send(run event.RunID, sender event.Sender, m event.Message) (sent Sent, err error) {
 	if m.Key != "" {
 		if err := d.each(selectEvents+"WHERE topic = ? AND key = ? AND key != ''", func(row *sqlite3.Stmt) error {
@@ -49,7 +37,7 @@ func (d database) send(run event.RunID, sender event.Sender, m event.Message) (s
 			return sent, err
 		}
 	}
-	sent.Event = stamp(run, sender, m)
+	sent.Event = newEvent(run, sender, m)
 	if err := d.append(&sent.Event, m.Key); err != nil || m.Cause == 0 || m.Topic.Plane() == event.Facts {
 		return sent, err
 	}

@@ -44,7 +44,8 @@ func (j *Journal) stretches(q Query) ([]stretch, error) {
 		rest.after = last
 		return nil
 	}, rest.after, since, until)
-	if kept = append(kept, rest); q.Newest {
+	kept = append(kept, rest)
+	if q.Newest {
 		slices.Reverse(kept)
 	}
 	return kept, err

@@ -55,11 +55,11 @@ func (t *Thread) Stage(facts ...event.Fact) {
 		if err != nil && t.err == nil {
 			t.err = fmt.Errorf("encode %s: %w", fact.Topic(), err)
 		}
-		t.events = append(t.events, stamp(t.run, t.sender, event.Message{Topic: fact.Topic(), Payload: payload}))
+		t.events = append(t.events, newEvent(t.run, t.sender, event.Message{Topic: fact.Topic(), Payload: payload}))
 	}
 }
 
-func stamp(run event.RunID, sender event.Sender, m event.Message) event.Event {
+func newEvent(run event.RunID, sender event.Sender, m event.Message) event.Event {
 	return event.Event{
 		Topic: m.Topic, Sender: sender, At: time.UnixMicro(time.Now().UnixMicro()).UTC(), Cause: m.Cause, Correlation: run, Payload: m.Payload,
 	}
@@ -84,11 +84,12 @@ func (t *Thread) send(messages []event.Message) (Sent, error) {
 // duplicate.
 func (t *Thread) commit(staged []event.Event, messages []event.Message) (first Sent, _ error) {
 	blobs, events := t.blobs, staged
-	if t.blobs, t.weight = nil, 0; t.err != nil || len(staged)+len(messages)+len(blobs) == 0 {
+	t.blobs, t.weight = nil, 0
+	if t.err != nil || len(staged)+len(messages)+len(blobs) == 0 {
 		return Sent{}, t.err
 	}
 	t.err = t.journal.write(func(db database) error {
-		if err := t.claim.current(db); err != nil {
+		if err := t.claim.checkEpoch(db); err != nil {
 			return err
 		}
 		for _, b := range blobs {
@@ -96,7 +97,7 @@ func (t *Thread) commit(staged []event.Event, messages []event.Message) (first S
 				return err
 			}
 		}
-		if err := insert(db, t.last, staged); err != nil {
+		if err := appendChain(db, t.last, staged); err != nil {
 			return err
 		}
 		events = staged
@@ -115,18 +116,18 @@ func (t *Thread) commit(staged []event.Event, messages []event.Message) (first S
 		return nil
 	})
 	if t.err == nil {
-		t.err = t.journal.reflect(t.run, events)
+		t.err = t.journal.tellMirror(t.run, events)
 	}
 	if t.err != nil || len(events) == 0 {
 		return first, t.err
 	}
 	t.last = events[len(events)-1].ID
-	t.claim.tell(events)
+	t.claim.notify(events)
 	return first, nil
 }
 
-// insert appends events as a chain that starts at cause, and fills in their IDs.
-func insert(db database, cause event.ID, events []event.Event) error {
+// appendChain appends events as a chain that starts at cause, and fills in their IDs.
+func appendChain(db database, cause event.ID, events []event.Event) error {
 	for i := range events {
 		events[i].Cause = cause
 		if err := db.append(&events[i], ""); err != nil {
@@ -150,3 +151,6 @@ func (d database) put(e *event.Event, id event.ID, key string) error {
 	*d.news = news{last: e.ID, mail: d.news.mail || lane != ""}
 	return nil
 }
+
+// Sender returns who t's events are from.
+func (t *Thread) Sender() event.Sender { return t.sender }

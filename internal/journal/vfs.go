@@ -33,10 +33,10 @@ func (u unmapped) OpenFilename(name *vfs.Filename, flags vfs.OpenFlag) (vfs.File
 	return file, flags, err
 }
 
-var register = sync.OnceFunc(func() { vfs.Register("unmapped", unmapped{vfs.Find("os").(vfs.VFSFilename)}) })
+var registerVFS = sync.OnceFunc(func() { vfs.Register("unmapped", unmapped{vfs.Find("os").(vfs.VFSFilename)}) })
 
 // uri names the database at path, to be opened without a mapper.
 func uri(path string) string {
-	register()
+	registerVFS()
 	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?vfs=unmapped"
 }

@@ -61,7 +61,7 @@ func (j *Journal) withWords(do func(database) error) (err error) {
 }
 
 func (j *Journal) openWords() (database, error) {
-	db, err := j.aside(wordsFile, "")
+	db, err := j.openSideDatabase(wordsFile, "")
 	if err != nil {
 		return database{}, err
 	}
@@ -91,7 +91,7 @@ func (j *Journal) Index(ctx context.Context) error {
 	for mark := event.ID(0); err == nil && mark < last; err = errors.Join(err, ctx.Err()) {
 		err = j.withWords(func(db database) error {
 			return db.transact(func() (err error) {
-				mark, err = j.index(db, last)
+				mark, err = j.indexSome(db, last)
 				return err
 			})
 		})
@@ -99,9 +99,9 @@ func (j *Journal) Index(ctx context.Context) error {
 	return err
 }
 
-// index adds some of the events up to last, and returns how far it has come.
-func (j *Journal) index(db database, last event.ID) (event.ID, error) {
-	mark, err := j.mark(db)
+// indexSome adds some of the events up to last, and returns how far it has come.
+func (j *Journal) indexSome(db database, last event.ID) (event.ID, error) {
+	mark, err := j.indexedUpTo(db)
 	if err != nil {
 		return 0, err
 	}
@@ -115,7 +115,8 @@ func (j *Journal) index(db database, last event.ID) (event.ID, error) {
 		if err := db.exec("INSERT INTO words (rowid, payload, envelope) VALUES (?, ?, ?)", e.ID, values(e.Payload), envelope); err != nil {
 			return 0, err
 		}
-		if newest, room = e, room-len(envelope)-len(e.Payload); room < 0 {
+		newest, room = e, room-len(envelope)-len(e.Payload)
+		if room < 0 {
 			last = e.ID
 			break
 		}
@@ -126,9 +127,9 @@ func (j *Journal) index(db database, last event.ID) (event.ID, error) {
 	return last, db.exec("INSERT OR REPLACE INTO mark VALUES (1, ?, ?)", newest.ID, newest.At.UnixMicro())
 }
 
-// mark returns the last event that the index holds. If the journal no longer
+// indexedUpTo returns the last event that the index holds. If the journal no longer
 // has that very event, it may be another journal, and the index starts again.
-func (j *Journal) mark(db database) (id event.ID, err error) {
+func (j *Journal) indexedUpTo(db database) (id event.ID, err error) {
 	valid := false
 	err = db.each("SELECT id, at FROM mark", func(row *sqlite3.Stmt) error {
 		id = event.ID(row.ColumnInt64(0))
@@ -170,8 +171,8 @@ func isEncoded(s string) bool {
 	return len(s) > 1024 && strings.Trim(s, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=") == ""
 }
 
-// find returns the next page of IDs whose payloads hold c's words.
-func (c *cursor) find(j *Journal) (ids []event.ID, err error) {
+// findWords returns the next page of IDs whose payloads hold c's words.
+func (c *cursor) findWords(j *Journal) (ids []event.ID, err error) {
 	if !c.indexed {
 		if err := j.Index(context.Background()); err != nil {
 			return nil, err
@@ -182,14 +183,14 @@ func (c *cursor) find(j *Journal) (ids []event.ID, err error) {
 		return db.each("SELECT rowid FROM words(?) WHERE rowid > ? AND rowid < ? ORDER BY rowid"+c.order()+" LIMIT ?", func(row *sqlite3.Stmt) error {
 			ids = append(ids, event.ID(row.ColumnInt64(0)))
 			return nil
-		}, c.expression(), c.After, c.Before, int64(c.size))
+		}, c.matchExpression(), c.After, c.Before, int64(c.size))
 	})
 	return ids, err
 }
 
-// expression quotes all that q gives, so that none of it is read as syntax. The
+// matchExpression quotes all that q gives, so that none of it is read as syntax. The
 // words of the envelope only narrow the search: each event is checked later.
-func (q Query) expression() string {
+func (q Query) matchExpression() string {
 	var terms []string
 	add := func(column, phrase string) {
 		if strings.ContainsFunc(phrase, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {

@@ -8,11 +8,12 @@ import (
 // A write is a change that waits to be committed.
 type write struct {
 	do   func(database) error
-	lead chan bool // whether to commit what waits, or it has been done
+	lead chan bool // true tells the writer to commit all that waits; false, that its write is done
 	err  error
 }
 
-// A queue holds the writes that came while a commit was under way.
+// A queue holds the writes that came while a commit was under way. No goroutine
+// serves it: one of the waiting writers, the leader, commits for all.
 type queue struct {
 	mu      sync.Mutex
 	waiting []*write
@@ -61,11 +62,14 @@ func (q *queue) release(batch []*write) {
 	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.led = len(q.waiting) > 0; q.led {
+	q.led = len(q.waiting) > 0
+	if q.led {
 		q.waiting[0].lead <- true
 	}
 }
 
+// commit runs a batch in one transaction. If that fails, each write is tried
+// alone.
 func (j *Journal) commit(batch []*write) {
 	*j.db.news = news{}
 	err := j.db.transact(func() error {
@@ -80,7 +84,8 @@ func (j *Journal) commit(batch []*write) {
 		j.bells.ring(*j.db.news)
 	}
 	for i, w := range batch {
-		if w.err = err; err != nil && len(batch) > 1 {
+		w.err = err
+		if err != nil && len(batch) > 1 {
 			j.commit(batch[i : i+1]) // One writer's fault is not the others'.
 		}
 	}
