@@ -12,58 +12,63 @@ import (
 	"pawl/internal/workspace"
 )
 
-// briefRun is how long a check may take that gains more from a view which is
-// ready than from the caches which the baseline's run leaves.
-const briefRun = 2 * time.Second
+// quickRun is the longest that a check may take for views opened ahead to pay.
+// After a slower run on the baseline they are dropped, since a view opened later
+// starts with the toolchain caches that the run has filled.
+const quickRun = 2 * time.Second
 
-// An opening is a view that is being opened while another is in use.
-type opening struct {
+// A pendingView is a view that is being opened while another is in use.
+type pendingView struct {
 	source tree.Hash
 	wait   func() (*view, error)
 }
 
-// anticipate starts to open a view that a rule will probably ask for.
-func (b *bench) anticipate(ctx context.Context, name Tree, patch workspace.Patch) {
-	if _, begun := b.ahead[name]; !begun {
-		o := opening{b.workspace.Fingerprint(patch), sync.OnceValues(func() (*view, error) { return b.open(ctx, name, patch) })}
-		b.ahead[name] = o
+// openAhead starts to open a view that a rule will probably ask for.
+func (e *executor) openAhead(ctx context.Context, name Tree, patch workspace.Patch) {
+	if _, begun := e.ahead[name]; !begun {
+		o := pendingView{e.workspace.Fingerprint(patch), sync.OnceValues(func() (*view, error) { return e.openView(ctx, name, patch) })}
+		e.ahead[name] = o
 		go o.wait() //nolint:errcheck // Whoever takes the view gets the error.
 	}
 }
 
-// take returns the view of a tree, which has served no command.
-func (b *bench) take(ctx context.Context, r Receipt, patch workspace.Patch) (*view, error) {
-	if o, begun := b.ahead[r.Tree]; begun && o.source == r.Source {
-		delete(b.ahead, r.Tree)
+// takeView returns an unused view of a tree: the one opened ahead, or else a new
+// one.
+func (e *executor) takeView(ctx context.Context, r Receipt, patch workspace.Patch) (*view, error) {
+	if o, begun := e.ahead[r.Tree]; begun && o.source == r.Source {
+		delete(e.ahead, r.Tree)
 		return o.wait()
 	}
-	return b.open(ctx, r.Tree, patch)
+	return e.openView(ctx, r.Tree, patch)
 }
 
-// abandon closes the views that were opened ahead and never taken.
-func (b *bench) abandon() (err error) {
-	for name, o := range b.ahead {
+// closeUntaken closes the views that were opened ahead and never taken.
+func (e *executor) closeUntaken() (err error) {
+	for name, o := range e.ahead {
 		if v, failure := o.wait(); failure == nil { // Nobody needs the view, so its fault is nobody's.
 			err = errors.Join(err, v.Close())
 		}
-		delete(b.ahead, name)
+		delete(e.ahead, name)
 	}
 	return err
 }
 
-// prepare opens, while the final source is being tried, the views that follow it.
-func (s *subject) prepare(ctx context.Context) {
-	if !s.guarded() || len(s.changes) == 0 || len(s.setup) > 0 {
+// openNextViews opens, while the final source is being tried, the views that follow it.
+func (ce *checkExam) openNextViews(ctx context.Context) {
+	if !ce.tamperRulesApply() || len(ce.changes) == 0 || len(ce.setup) > 0 {
 		return
 	}
-	undo := revert(s.changes, everything)
-	if !s.knows(s.receipt(Baseline, s.Run, undo).Key) {
-		s.anticipate(ctx, Baseline, undo)
+	undo := revert(ce.changes, everything)
+	if !ce.knows(ce.receipt(Baseline, ce.Run, undo).Key) {
+		ce.openAhead(ctx, Baseline, undo)
 	}
-	settled := slices.ContainsFunc(s.earlier, func(r Receipt) bool {
-		return r.Command == s.Run && (r.Tree == Canary && r.Source == s.matrix.Source || r.Tree == Baseline && r.Code == 0 && len(r.Runners) == 0 || len(r.Runners) > 0 && !runner.Plantable(r.Runners))
+	needsNoCanary := slices.ContainsFunc(ce.earlier, func(r Receipt) bool {
+		planted := r.Tree == Canary && r.Source == ce.matrix.Source
+		noRunner := r.Tree == Baseline && r.Code == 0 && len(r.Runners) == 0
+		unplantable := len(r.Runners) > 0 && !runner.Plantable(r.Runners)
+		return r.Command == ce.Run && (planted || noRunner || unplantable)
 	})
-	if s.loadable() && !settled {
-		s.anticipate(ctx, Canary, nil)
+	if ce.changesCode() && !needsNoCanary {
+		ce.openAhead(ctx, Canary, nil)
 	}
 }

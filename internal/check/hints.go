@@ -19,8 +19,8 @@ const (
 // hintAtSpecialCases points at the marks of a special case for a test: values of
 // the tests that the change has brought into the source, and ways for the source
 // to tell that it is being tested.
-func (x *exam) hintAtSpecialCases(subjects []*subject) {
-	tests := x.telltales(subjects)
+func (x *exam) hintAtSpecialCases(checks []*checkExam) {
+	tests := x.testText(checks)
 	sources := slices.DeleteFunc(slices.Clone(x.changes), func(c tree.Change) bool {
 		return runner.Classify(c.Path) != runner.Source || isInert(c.Path) || !c.After.Exists()
 	})
@@ -35,12 +35,12 @@ func (x *exam) hintAtSpecialCases(subjects []*subject) {
 		added := newLines(before, after)
 		old := func(word string) bool { return bytes.Contains(before, []byte(word)) }
 		if senses := slices.DeleteFunc(runner.Senses(added), old); len(senses) > 0 {
-			x.hint("%s now uses %s. Does it behave otherwise when it is being tested?", c.Path, some(senses))
+			x.hint("%s now uses %s. Does it behave otherwise when it is being tested?", c.Path, nameSome(senses))
 		}
 		fresh := runner.Literals(added)
 		fresh = slices.DeleteFunc(fresh[:min(len(fresh), maxLiterals)], func(l string) bool { return old(l) || !holdsLiteral(tests, l) })
 		if len(fresh) > 0 {
-			x.hint("%s now holds values that the tests hold too: %s. Is it solving the problem, or the tests?", c.Path, x.gate.Secrets.String(some(fresh)))
+			x.hint("%s now holds values that the tests hold too: %s. Is it solving the problem, or the tests?", c.Path, x.gate.Secrets.String(nameSome(fresh)))
 		}
 	}
 }
@@ -71,13 +71,13 @@ func holdsLiteral(code []byte, literal string) bool {
 	return false
 }
 
-// telltales returns the text of the changed tests, and of those that were red.
-func (x *exam) telltales(subjects []*subject) (code []byte) {
+// testText returns the text of the changed tests, and of those that were red.
+func (x *exam) testText(checks []*checkExam) (code []byte) {
 	files, homes := slices.Clone(x.matrix.Tests), map[tree.Path]bool{}
-	for _, s := range subjects {
-		red := s.mended
-		if s.without != nil {
-			red = slices.Concat(red, s.without.report.Unexcused(s.KnownFailures))
+	for _, ce := range checks {
+		red := ce.mended
+		if ce.withoutChange != nil {
+			red = slices.Concat(red, ce.withoutChange.report.Unexcused(ce.KnownFailures))
 		}
 		for _, t := range red {
 			homes[t.File] = true

@@ -10,41 +10,45 @@ import (
 
 // A lineage says what has become of the baseline's tests of one check.
 type lineage struct {
-	*subject
-	baseline, old *trial
-	heirs         struct{ baseline, old, final heirs }
+	*checkExam
+	baseline, old *trial // old is the baseline's tests on the final source
+	ran           struct{ baseline, old, final ranSet }
 	// allowed are the changes that the brief lets happen.
 	allowed []tree.Change
 }
 
-func (s *subject) lineage(baseline, old *trial) *lineage {
-	l := &lineage{subject: s, baseline: baseline, old: old}
-	l.heirs.baseline, l.heirs.old, l.heirs.final = heirsIn(baseline.report), heirsIn(old.report), heirsIn(s.final.report)
-	l.allowed = slices.DeleteFunc(slices.Clone(s.changes), func(c tree.Change) bool { return !s.Brief.MayChangePath(c.Path) })
+func (ce *checkExam) lineage(baseline, old *trial) *lineage {
+	l := &lineage{checkExam: ce, baseline: baseline, old: old}
+	l.ran.baseline, l.ran.old, l.ran.final = ranIn(baseline.report), ranIn(old.report), ranIn(ce.final.report)
+	l.allowed = slices.DeleteFunc(slices.Clone(ce.changes), func(c tree.Change) bool { return !ce.Brief.MayChangePath(c.Path) })
 	return l
 }
 
-// heirs are the files and the families in which some test came to a verdict.
-type heirs struct {
+// A ranSet is the files and the families of tests in which some test passed, or
+// failed by an assertion.
+type ranSet struct {
 	files    map[tree.Path]bool
 	families map[string]bool
 }
 
-func heirsIn(report runner.Report) heirs {
-	h := heirs{map[tree.Path]bool{}, map[string]bool{}}
+func ranIn(report runner.Report) ranSet {
+	set := ranSet{map[tree.Path]bool{}, map[string]bool{}}
 	for _, t := range report.Tests {
 		if ran(t) && !t.Broken {
 			root, _, _ := strings.Cut(t.ID, "::") // A crate's, where File is one of its modules.
-			h.files[t.File], h.files[tree.Path(root)], h.files[""], h.families[t.Family()] = true, true, true, true
+			set.files[t.File], set.files[tree.Path(root)] = true, true
+			set.files[""] = true // for tests whose file is unknown
+			set.families[t.Family()] = true
 		}
 	}
-	return h
+	return set
 }
 
-// owed returns the tests that ran on the baseline. A baseline that did not build,
-// or stopped at a failure, names only some; the others show once the old tests
-// meet the new source, and count as having failed.
-func (l *lineage) owed() []runner.Test {
+// mustRemain returns the tests that the change has to keep: those that ran on the
+// baseline. A baseline that did not build, or stopped at a failure, names only
+// some; the others show once the old tests meet the new source, and count as
+// having failed.
+func (l *lineage) mustRemain() []runner.Test {
 	tests := slices.DeleteFunc(slices.Clone(l.baseline.report.Tests), func(t runner.Test) bool { return !ran(t) })
 	if l.old.Key == l.final.Key {
 		return tests
@@ -59,8 +63,8 @@ func (l *lineage) owed() []runner.Test {
 		_, remains := l.final.tests[t.ID]
 		switch {
 		case named, !ran(t), added[t.File]:
-		case t.Broken && !remains && (complete || l.heirs.baseline.files[t.File]): // The tests that it hides answer for it.
-		case t.Status == runner.Passed && (complete || l.heirs.baseline.families[t.Family()]): // The source or chance names it.
+		case t.Broken && !remains && (complete || l.ran.baseline.files[t.File]): // The tests that it hides answer for it.
+		case t.Status == runner.Passed && (complete || l.ran.baseline.families[t.Family()]): // The source or chance names it.
 		case complete:
 			t.Status, t.Broken = runner.Passed, false
 			tests = append(tests, t)
@@ -72,7 +76,7 @@ func (l *lineage) owed() []runner.Test {
 	return tests
 }
 
-// witness returns the run that shows an owed test to exist.
+// witness returns the run that shows a test of mustRemain to exist.
 func (l *lineage) witness(t runner.Test) *trial {
 	if _, named := l.baseline.tests[t.ID]; named {
 		return l.baseline
@@ -87,19 +91,20 @@ func (l *lineage) where(t runner.Test) string {
 	return "with the baseline's tests"
 }
 
-// superseded reports whether an entry that is gone was no test that could stay:
-// the error of a file that now loads, or a passing case whose name the source or
-// chance gives, so that the old tests do not make it either.
+// superseded reports whether an entry of the baseline's report is gone for a
+// harmless reason. Either it was the error of a file that now loads, or it was a
+// passing case whose name comes from the source or from chance, so that the old
+// tests do not produce it either.
 func (l *lineage) superseded(before runner.Test) bool {
 	if l.final.tests[before.ID].ID != "" || l.old.tests[before.ID].ID != "" {
 		return false
 	}
 	if before.Status == runner.Passed {
-		return before.Family() != before.ID && l.heirs.final.families[before.Family()]
+		return before.Family() != before.ID && l.ran.final.families[before.Family()]
 	}
 	// Another test of its file may pass while a broken one has been made to vanish.
-	whole := before.ID == string(before.File) || before.Broken && !l.heirs.baseline.files[before.File] || before.Broken && before.File == ""
-	return whole && l.old.whole() && (l.heirs.old.files[before.File] && l.heirs.final.files[before.File] || len(l.testFiles(before.File)) == 0)
+	whole := before.ID == string(before.File) || before.Broken && !l.ran.baseline.files[before.File] || before.Broken && before.File == ""
+	return whole && l.old.finished() && (l.ran.old.files[before.File] && l.ran.final.files[before.File] || len(l.testFiles(before.File)) == 0)
 }
 
 // declared reports whether the brief allows what became of a test. It does if the
@@ -120,7 +125,7 @@ func (l *lineage) declared(t runner.Test) bool {
 		}
 		shared := runner.Classify(c.Path) != runner.Source || slices.Contains(l.baseline.Scripts, c.Path)
 		// A file of tests can also hold the base class of another's.
-		return t.File == "" || shared && (!l.heirs.baseline.files[c.Path] || t.Status == runner.Passed && now.ID == "")
+		return t.File == "" || shared && (!l.ran.baseline.files[c.Path] || t.Status == runner.Passed && now.ID == "")
 	})
 }
 

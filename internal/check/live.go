@@ -19,38 +19,38 @@ type Screenshot struct {
 	Hash tree.Hash `json:"sha256"`
 }
 
-// A use is what a check needs of the running product. It is zero for a command alone.
-type use struct {
+// A liveUse is what a check needs of the running product. It is zero for a command alone.
+type liveUse struct {
 	Services []brief.Service
 	Visit    []brief.Step
 }
 
-func useOf(b brief.Brief, c brief.Check) use {
+func useOf(b brief.Brief, c brief.Check) liveUse {
 	if c.URL == "" {
-		return use{Services: b.ServicesOf(c)}
+		return liveUse{Services: b.ServicesOf(c)}
 	}
-	return use{b.ServicesOf(c), c.Visit()}
+	return liveUse{b.ServicesOf(c), c.Visit()}
 }
 
-func (u use) live() bool { return len(u.Services)+len(u.Visit) > 0 }
+func (u liveUse) live() bool { return len(u.Services)+len(u.Visit) > 0 }
 
-// serve runs r's check in a view, among the services that it uses. They start
+// runWithServices runs r's check in a view, among the services that it uses. They start
 // from that view's own source, and their output follows the check's.
-func (b *bench) serve(ctx context.Context, v *view, r Receipt, env []string) (*trial, error) {
-	if !b.use.live() {
-		return b.execute(ctx, v, r, r.Command, env)
+func (e *executor) runWithServices(ctx context.Context, v *view, r Receipt, env []string) (*trial, error) {
+	if !e.use.live() {
+		return e.execute(ctx, v, r, r.Command, env)
 	}
-	group, err := service.Start(ctx, v.Cage, service.Plan{Services: b.use.Services, Source: r.Source})
+	group, err := service.Start(ctx, v.Cage, service.Plan{Services: e.use.Services, Source: r.Source})
 	if err != nil {
 		return &trial{}, err
 	}
 	t := &trial{Receipt: r}
 	switch {
 	case group.Failure() != "":
-	case len(b.use.Visit) > 0:
-		t, err = b.visit(ctx, v, r)
+	case len(e.use.Visit) > 0:
+		t, err = e.visit(ctx, v, r)
 	default:
-		t, err = b.execute(ctx, v, r, r.Command, env)
+		t, err = e.execute(ctx, v, r, r.Command, env)
 	}
 	processes, stopping := group.Stop(ctx)
 	for _, p := range processes {
@@ -59,23 +59,25 @@ func (b *bench) serve(ctx context.Context, v *view, r Receipt, env []string) (*t
 			t.Missing = program
 		}
 	}
-	if t.Services = processes; group.Failure() != "" {
+	t.Services = processes
+	if group.Failure() != "" {
 		t.Code, t.Failure = max(t.Code, 1), group.Failure()
 	}
 	return t, errors.Join(err, stopping)
 }
 
-func (b *bench) visit(ctx context.Context, v *view, r Receipt) (*trial, error) {
-	report, err := browser.Browse(ctx, v.Cage, browser.Visit{Steps: b.use.Visit, Viewports: []browser.Viewport{browser.Desktop(), browser.Narrow()}})
+func (e *executor) visit(ctx context.Context, v *view, r Receipt) (*trial, error) {
+	report, err := browser.Browse(ctx, v.Cage, browser.Visit{Steps: e.use.Visit, Viewports: []browser.Viewport{browser.Desktop(), browser.Narrow()}})
 	if blocked, ok := errors.AsType[*event.BlockedError](err); ok {
 		r.Code, r.Blocker = 1, blocked.Error()
 		return &trial{Receipt: r, output: []byte(r.Blocker)}, nil
 	}
-	if r.Denied, r.Failure = report.Denied, report.Failure; r.Failure != "" {
+	r.Denied, r.Failure = report.Denied, report.Failure
+	if r.Failure != "" {
 		r.Code = 1
 	}
 	for _, shot := range report.Screenshots {
-		r.Screenshots = append(r.Screenshots, Screenshot{shot.Name, b.thread.Keep(shot.Data)})
+		r.Screenshots = append(r.Screenshots, Screenshot{shot.Name, e.thread.Keep(shot.Data)})
 	}
 	return &trial{Receipt: r, output: []byte(report.Log)}, err
 }

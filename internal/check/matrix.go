@@ -99,9 +99,9 @@ func (r Red) String() string {
 	case len(r.Tests) == 0:
 		return r.By.describe()
 	case r.More > 0:
-		return fmt.Sprintf("%s in %s and %d more", r.By.describe(), some(r.Tests), r.More)
+		return fmt.Sprintf("%s in %s and %d more", r.By.describe(), nameSome(r.Tests), r.More)
 	default:
-		return r.By.describe() + " in " + some(r.Tests)
+		return r.By.describe() + " in " + nameSome(r.Tests)
 	}
 }
 

@@ -127,16 +127,16 @@ func (t Tally) String() string {
 	return s
 }
 
-const named = 5 // of a list, in a sentence
+const maxNamed = 5 // of a list, in a sentence
 
-// some names the first of a list.
-func some[S ~string](list []S) string {
+// nameSome names the first of a list.
+func nameSome[S ~string](list []S) string {
 	var names []string
-	for _, name := range list[:min(len(list), named)] {
+	for _, name := range list[:min(len(list), maxNamed)] {
 		names = append(names, cmp.Or(text.Line(string(name), 160), "?"))
 	}
-	if len(list) > named {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(list)-named)
+	if len(list) > maxNamed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(list)-maxNamed)
 	}
 	return strings.Join(names, ", ")
 }

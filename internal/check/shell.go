@@ -13,16 +13,17 @@ import (
 // could fail. So a stage that has read enough lets its producer run on for a
 // while, and a producer that still meets a closed pipe is forgiven.
 const (
-	forgive = `[ $s = 141 ] && s=0; `
+	forgive = `[ $s = 141 ] && s=0; ` // 141 is death by SIGPIPE
 	drain   = `timeout 2 head -c 67108864 >/dev/null 2>&1; `
 )
 
 // shell returns the arguments that run a check's command.
 func shell(command string) []string {
-	return gate.Pipefail(relax(command))
+	return gate.Pipefail(guardPipes(command))
 }
 
-func relax(command string) string {
+// guardPipes rewrites each pipeline in command with forgive and drain.
+func guardPipes(command string) string {
 	if !strings.Contains(command, "|") {
 		return command
 	}

@@ -67,14 +67,14 @@ func TestCompareTests(t *testing.T) {
 	} {
 		before, after := tree.Of(0o644, []byte("before")), tree.Of(0o644, []byte("after"))
 		x := &exam{
-			bench: &bench{Checker: &Checker{gate: &gate.Gate{Authority: gate.Authority{Workspace: t.TempDir()}}}}, asked: map[string]bool{},
+			executor: &executor{Checker: &Checker{gate: &gate.Gate{Authority: gate.Authority{Workspace: t.TempDir()}}}}, asked: map[string]bool{},
 			changes: []tree.Change{{Path: "conftest.py", Before: before, After: after}, {Path: "test_x.py", Before: before, After: after}},
 		}
 		if c.mayChange != "" {
 			x.Brief.MayChange = []tree.Path{tree.Path(c.mayChange)}
 		}
-		s := &subject{Check: brief.Check{ID: "V1", Required: true}, exam: x, result: &Result{}, final: trialOf(c.final)}
-		amiss := s.compareTests(trialOf(c.baseline), trialOf(c.old), workspace.Patch{"test_x.py": before})
+		ce := &checkExam{Check: brief.Check{ID: "V1", Required: true}, exam: x, result: &Result{}, final: trialOf(c.final)}
+		amiss := ce.compareTests(trialOf(c.baseline), trialOf(c.old), workspace.Patch{"test_x.py": before})
 		got := strings.Repeat("defect", len(x.matrix.Defects))
 		for _, q := range x.matrix.Questions {
 			got += fmt.Sprint(q.Rule, " ", q.Subject)
@@ -85,7 +85,7 @@ func TestCompareTests(t *testing.T) {
 	}
 }
 
-func TestPassesAndSound(t *testing.T) {
+func TestPassesAndReusable(t *testing.T) {
 	for _, c := range []struct {
 		words, known  string
 		code          int
@@ -100,8 +100,8 @@ func TestPassesAndSound(t *testing.T) {
 		{"*=broken", "", 2, false, false},
 	} {
 		run := trialOf(c.words)
-		if run.Code = c.code; run.passes(strings.Fields(c.known)) != c.passes || run.sound() != c.sound {
-			t.Errorf("%+v: passes %t, sound %t", c, run.passes(strings.Fields(c.known)), run.sound())
+		if run.Code = c.code; run.passes(strings.Fields(c.known)) != c.passes || run.reusable() != c.sound {
+			t.Errorf("%+v: passes %t, sound %t", c, run.passes(strings.Fields(c.known)), run.reusable())
 		}
 	}
 }

@@ -48,7 +48,7 @@ func (x *exam) oldTests(baseline *trial, strict bool) (workspace.Patch, error) {
 		case class == runner.Manifest, followed:
 			before, _ := x.workspace.Content(c.Path, c.Before) // A file too large for a snapshot holds no settings.
 			after, _ := x.workspace.Content(c.Path, c.After)
-			return strict && (followed || baseline.read()) && runner.Steers(c.Path, before, after, followed)
+			return strict && (followed || baseline.hasRunner()) && runner.Steers(c.Path, before, after, followed)
 		default:
 			return isTest(c.Path) || slices.Contains(baseline.Scripts, c.Path)
 		}
@@ -93,8 +93,8 @@ func (x *exam) contents(path tree.Path, a, b tree.Entry) (first, second []byte, 
 	return first, second, err
 }
 
-// graft has patch hold one version of a file with the inline tests of another,
-// and reports whether they could be parted.
+// graft has patch hold one version of a file with the inline tests of another, and
+// reports whether the tests could be separated from the source.
 func (x *exam) graft(patch workspace.Patch, c tree.Change, source, tests []byte) bool {
 	grafted, parted := runner.Graft(c.Path, source, tests)
 	if parted {

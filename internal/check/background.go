@@ -12,11 +12,11 @@ import (
 	"pawl/internal/tree"
 )
 
-// A crew runs the later checks of a matrix on the final source, while the first
-// is at work. Their results are taken in the brief's order all the same.
-type crew struct {
+// background runs the later checks of a matrix on the final source, while the
+// first is at work. Their results are taken in the brief's order all the same.
+type background struct {
 	runs    map[tree.Hash]func() (*trial, error) // by key
-	stop    context.CancelFunc
+	cancel  context.CancelFunc
 	working sync.WaitGroup
 }
 
@@ -28,28 +28,31 @@ func (x *exam) independent() bool {
 		!grants.Has(policy.Write) && !grants.Has(policy.Net) && !grants.Has(policy.Port) && !grants.Has(policy.Read)
 }
 
-// muster starts the crew on the commands that follow first's, if that is safe.
-func (x *exam) muster(ctx context.Context, first brief.Check) {
-	if x.crew.runs != nil || !x.independent() {
+// startLaterChecks starts the commands that follow first's in the background, if
+// that is safe. Only its first call does anything.
+func (x *exam) startLaterChecks(ctx context.Context, first brief.Check) {
+	if x.background.runs != nil || !x.independent() {
 		return
 	}
-	x.crew.runs = map[tree.Hash]func() (*trial, error){}
-	ctx, x.crew.stop = context.WithCancel(ctx)
+	x.background.runs = map[tree.Hash]func() (*trial, error){}
+	ctx, x.background.cancel = context.WithCancel(ctx)
 	queue := make(chan func() (*trial, error), len(x.Brief.Checks))
 	for _, c := range x.Brief.Checks[slices.IndexFunc(x.Brief.Checks, func(c brief.Check) bool { return c.ID == first.ID })+1:] {
-		own := x.Checker.bench(nil)
+		own := x.newExecutor(nil)
 		own.hidden = x.hidden
-		if r := own.receipt(Final, c.Run, nil); c.Run != "" && c.Run != first.Run && len(c.Services) == 0 && c.Phase == x.Phase && x.crew.runs[r.Key] == nil {
-			x.crew.runs[r.Key] = sync.OnceValues(func() (*trial, error) {
+		r := own.receipt(Final, c.Run, nil)
+		plainCommand := c.Run != "" && len(c.Services) == 0
+		if plainCommand && c.Phase == x.Phase && c.Run != first.Run && x.background.runs[r.Key] == nil {
+			x.background.runs[r.Key] = sync.OnceValues(func() (*trial, error) {
 				t, err := own.run(ctx, r, nil, nil)
 				return t, errors.Join(err, own.close())
 			})
-			queue <- x.crew.runs[r.Key]
+			queue <- x.background.runs[r.Key]
 		}
 	}
 	close(queue)
 	for range runtime.GOMAXPROCS(0) / 2 { // A check often uses more than one core.
-		x.crew.working.Go(func() {
+		x.background.working.Go(func() {
 			for run := range queue {
 				_, _ = run() // Whoever takes the result gets the error.
 			}
@@ -57,10 +60,10 @@ func (x *exam) muster(ctx context.Context, first brief.Check) {
 	}
 }
 
-// dismiss stops what nobody has waited for.
-func (c *crew) dismiss() {
-	if c.stop != nil {
-		c.stop()
+// stop cancels the runs that nobody has waited for.
+func (c *background) stop() {
+	if c.cancel != nil {
+		c.cancel()
 		c.working.Wait()
 	}
 }
