@@ -2,8 +2,9 @@
 //
 // A server starts only once a human has approved its entry, and runs in an annex
 // with only the grants of that entry. The approval lapses when the entry or the
-// server's list of tools changes. What a server does wrong costs the role that
-// server, and is never an error of the run.
+// server's list of tools changes. One that holds a grant and takes code from the
+// workspace sees nothing that the run has written. What a server does wrong costs
+// the role that server, and is never an error of the run.
 package mcpclient
 
 import (
@@ -30,6 +31,8 @@ type Client struct {
 	Cage *gate.Cage
 	// Secret lists the workspace's files that no server may read.
 	Secret []string
+	// Rewind takes all that the run has written out of a copy of the workspace.
+	Rewind func(gate.Folder) error
 	// Writes is false for a role that gets only tools and grants that change nothing.
 	Writes bool
 	// Tell gives the user a line.

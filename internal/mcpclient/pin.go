@@ -9,6 +9,7 @@ import (
 
 	"pawl/internal/config"
 	"pawl/internal/gate"
+	"pawl/internal/policy"
 	"pawl/internal/tree"
 )
 
@@ -21,7 +22,7 @@ func (a Approver) pin(s config.Server) tree.Hash {
 	pinned := slices.Clone(s.Written)
 	for _, path := range a.named(s) {
 		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() || !gate.Within(path, a.Dir) {
+		if err != nil || !info.Mode().IsRegular() || !policy.Within(path, a.Dir) {
 			continue
 		}
 		pinned = fmt.Append(pinned, info.Name(), info.Size())
@@ -31,6 +32,19 @@ func (a Approver) pin(s config.Server) tree.Hash {
 		}
 	}
 	return tree.Sum(pinned)
+}
+
+// fromWorkspace reports whether a server may take code from the workspace: it
+// starts there, or its command or variables lead there.
+func (a Approver) fromWorkspace(s config.Server) bool {
+	if s.URL != nil {
+		return false
+	}
+	leads := func(path string) bool {
+		target, _ := filepath.EvalSymlinks(path) // Most words are no file.
+		return policy.Within(path, a.Dir) || policy.Within(target, a.Dir) || strings.Contains(path, gate.WorkspaceVariable)
+	}
+	return s.Project || slices.ContainsFunc(a.named(s), leads)
 }
 
 // named returns the paths from which a server's command and variables may take code.
@@ -58,7 +72,7 @@ func (a Approver) named(s config.Server) (paths []string) {
 			fallthrough
 		case "run", "node", "python", "python3": // These take a folder as a program.
 			add(path + ".js")
-			if gate.Within(path, a.Dir) {
+			if policy.Within(path, a.Dir) {
 				paths = append(paths, programsIn(path)...)
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"pawl/internal/grant"
 	"pawl/internal/journal"
 	"pawl/internal/policy"
+	"pawl/internal/secret"
 	"pawl/internal/text"
 )
 
@@ -46,7 +47,11 @@ func (s *session) open(ctx context.Context) error {
 	life, unguard := s.Approver.Ledger.Guard(ctx, s.account)
 	s.life, s.undo = life, []func(){unguard}
 	s.thread = s.Approver.Journal.Thread(s.Gate.Run, event.Sender(s.account.Holder))
-	cage, err := s.Gate.Annex(life, s.thread, gate.Annex{Grants: grants, Secret: s.Secret})
+	annex := gate.Annex{Grants: grants, Secret: s.Secret}
+	if s.privileged() && s.Approver.fromWorkspace(s.server) {
+		annex.Rewind = s.Rewind
+	}
+	cage, err := s.Gate.Annex(life, s.thread, annex)
 	if err != nil {
 		return err
 	}
@@ -60,6 +65,15 @@ func (s *session) open(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(life, s.server.StartTimeout, fmt.Errorf("it was silent for %v", s.server.StartTimeout))
 	defer cancel()
 	return within(ctx, func() error { return s.greet(ctx, transport) }, func() { cage.Close() })
+}
+
+// privileged reports whether the server holds anything that a role may lack: a
+// grant, or a key in the user's own entry, which no role can read.
+func (s *session) privileged() bool {
+	if !s.server.Project && len(s.server.Env)+len(secret.FromArgs(s.server.Argv)) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(s.account.In(grant.Approved), func(g policy.Grant) bool { return g.Kind != policy.Serve && g.Kind != policy.Tools })
 }
 
 // within returns the error of do, or why ctx ended. Since a write to a server

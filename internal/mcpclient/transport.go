@@ -27,13 +27,7 @@ func (s *session) transport(cage *gate.Cage) (mcp.Transport, error) {
 		}, nil
 	}
 	s.stderr = gate.NewOutput(maxStderr)
-	// Many a program loads code from where it starts, and the approval of a user's
-	// server holds in every workspace.
-	argv := gate.Duplex(s.server.Argv...)
-	if s.server.Project {
-		argv = gate.In(s.Gate.Workspace, argv...)
-	}
-	job, socket, err := cage.Converse(gate.Command{Argv: argv, Env: s.server.Env, Stdout: s.stderr})
+	job, socket, err := cage.Converse(gate.Command{Argv: s.argv(cage.Workspace()), Env: s.server.Env, Stdout: s.stderr})
 	if err != nil {
 		return nil, err
 	}
@@ -43,6 +37,22 @@ func (s *session) transport(cage *gate.Cage) (mcp.Transport, error) {
 	}()
 	s.job, s.undo = job, append(s.undo, func() { socket.Close() })
 	return &mcp.IOTransport{Reader: newMessages(socket), Writer: socket}, nil
+}
+
+// argv returns the arguments that start the server, which sees the workspace at dir.
+func (s *session) argv(dir string) []string {
+	argv := gate.Duplex(s.server.Argv...)
+	for i, word := range argv {
+		if rest, ok := strings.CutPrefix(word, s.Gate.Workspace); ok && (rest == "" || rest[0] == '/') {
+			argv[i] = dir + rest
+		}
+	}
+	// Many a program loads code from where it starts, and the approval of a user's
+	// server holds in every workspace.
+	if s.server.Project {
+		return gate.In(dir, argv...)
+	}
+	return argv
 }
 
 // messages passes on the lines of a server's output that are messages. Many a

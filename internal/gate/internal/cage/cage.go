@@ -59,8 +59,10 @@ func validate(s Spec) error {
 	for _, c := range s.Caches {
 		paths = append(paths, c.Path)
 	}
-	if s.Seed != "" {
-		paths = append(paths, s.Seed)
+	for _, optional := range []string{s.Seed, s.Copy} {
+		if optional != "" {
+			paths = append(paths, optional)
+		}
 	}
 	for _, path := range paths {
 		if !filepath.IsAbs(path) {
@@ -111,17 +113,23 @@ func (c *Cage) setUp(ctx context.Context, s Spec) (err error) {
 	}
 	if c.site = *a.Site; s.View {
 		c.view, err = os.OpenRoot(fmt.Sprint("/proc/self/fd/", a.files[0].Fd()))
+	} else if s.Copy != "" {
+		c.view, err = os.OpenRoot(c.site.HostCopy)
 	}
 	return err
 }
 
-// View returns the throwaway view as commands see it, or nil without Spec.View.
-// It is valid until Close.
+// View returns the view of Spec.View or the copy of Spec.Copy for pawl to write
+// in, or else nil. It is valid until Close.
 func (c *Cage) View() *os.Root { return c.view }
 
 // Dir returns where commands see the workspace: at its own path, unless the
 // view is a copy that could not be mounted there.
 func (c *Cage) Dir() string { return c.site.Dir }
+
+// Copy returns where commands see the copy of Spec.Copy: at the original's path,
+// unless it could not be mounted there.
+func (c *Cage) Copy() string { return c.site.Copy }
 
 // Temp returns the private temporary folder: its path for commands, and a
 // handle that is valid until Close.

@@ -148,6 +148,26 @@ func TestViewIsThrownAway(t *testing.T) {
 	})
 }
 
+func TestACopyHidesItsOriginal(t *testing.T) {
+	eachPlace(t, func(w *world) {
+		for _, name := range []string{"file", "cache/file", "shut/file", ".env"} {
+			w.put("state/project/"+name, "old")
+		}
+		original := w.at("state/project")
+		must(w, os.Chmod(original+"/shut", 0o300))
+		w.spec.Copy, w.spec.Caches = original, []Cache{{Path: original + "/cache"}}
+		w.spec.Masks, w.spec.Reveal = append(w.spec.Masks, original+"/.env"), append(w.spec.Reveal, original+"/file")
+		w.open()
+		w.put("state/project/file", "live")
+		w.put("state/project/cache/file", "live")
+		must(w, w.View().WriteFile("laid", []byte("laid"), 0o644))
+		w.prints("cd "+w.Copy()+"; cat file cache/file laid", "oldoldlaid")
+		w.allows("! cat " + original + "/{file,cache/file} | grep live")
+		w.cannotRead(w.Copy()+"/.env", w.Copy()+"/shut/file")
+		w.cannotWrite(w.Copy()+"/file", w.Copy()+"/new", w.Copy()+"/cache/new")
+	})
+}
+
 func TestCachesCannotBePoisoned(t *testing.T) {
 	each(t, every, func(w *world) {
 		w.put("home/.cache/warm", "host")

@@ -29,12 +29,17 @@ func buildAllowList(p *plan) (*allowList, error) {
 	if !p.View && within(p.Scratch, p.Workspace) {
 		return nil, unavailable(errors.New("it cannot protect pawl's state, which lies inside the workspace"))
 	}
-	if p.View {
-		p.site.Dir = p.scratch(viewFolder, p.Workspace)
-		if err := p.copyWorkspace(p.site.Dir); err != nil {
-			return nil, err
-		}
-		p.linkSurroundings(p.scratch(viewFolder))
+	var err error
+	switch {
+	case p.View:
+		p.site.Dir, err = p.copyAside(p.Workspace)
+	case p.Copy != "":
+		p.site.Copy, err = p.copyAside(p.Copy)
+		p.site.HostCopy, p.Masks = p.site.Copy, append(p.Masks, p.Copy)
+		p.Reveal = append(slices.DeleteFunc(p.Reveal, p.copied), p.site.Copy)
+	}
+	if err != nil {
+		return nil, err
 	}
 	p.setTemp(p.scratch(TempFolder))
 	p.writable = append([]string{p.site.Dir, p.site.Temp, resolve("/dev/shm")}, p.Write...)
@@ -57,7 +62,7 @@ func buildAllowList(p *plan) (*allowList, error) {
 
 	a := &allowList{plan: p}
 	a.watched = slices.DeleteFunc(slices.Concat(p.Masks, p.Reveal), func(path string) bool { return within(path, p.site.Dir) })
-	_, err := a.mend()
+	_, err = a.mend()
 	return a, err
 }
 

@@ -14,42 +14,55 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// copyWorkspace makes the folder view, where no overlay is to be had.
-func (p *plan) copyWorkspace(view string) error {
+// copyFolder makes view a copy of original, without what is masked.
+func (p *plan) copyFolder(original, view string) error {
 	p.site.Protections.Overlay = false
-	displaced := p.setup.Way == Subreaper
+	inSight := p.View && p.setup.Way == Subreaper // commands can still read the original
 	if err := os.MkdirAll(view, 0o700); err != nil {
 		return err
 	}
-	err := copyTree(p.Workspace, view, func(source, target string) (bool, error) {
+	err := copyTree(original, view, func(source, target string) (bool, error) {
 		masked := slices.Contains(p.masked, source)
 		switch {
 		case masked && len(allBeneath(source, p.Reveal)) == 0:
 			return true, mountPoint(target, isFolder(source), 0)
-		case withinAny(source, allBeneath(p.Workspace, p.masked)) && !p.leadsToRevealed(source):
+		case withinAny(source, allBeneath(original, p.masked)) && !p.leadsToRevealed(source):
 			return true, nil
-		case displaced && strings.HasSuffix(source, "/.git/objects"):
-			return true, os.Symlink(source, target) // the bulk of a repository, and still in sight
+		case p.Copy != "" && isShut(source):
+			return true, nil // pawl could not see what was written in it, although a supervisor can
+		case inSight && strings.HasSuffix(source, "/.git/objects"):
+			return true, os.Symlink(source, target) // the bulk of a repository
 		}
 		return false, nil
 	})
 	if err != nil {
-		return fmt.Errorf("copy the workspace: %w", err)
+		return fmt.Errorf("copy %s: %w", original, err)
 	}
 	return nil
 }
 
-// linkSurroundings gives a copy of the workspace that lies at its own path
-// beneath root the neighbours of the original, so that "../library" leads there.
-func (p *plan) linkSurroundings(root string) {
+// copyAside is copyFolder for a copy that cannot be mounted over its original.
+// It links the original's neighbours, so that "../library" leads there.
+func (p *plan) copyAside(original string) (view string, _ error) {
 	const crowd = 1000 // entries, beyond which a folder is hardly part of a project
-	for folder := filepath.Dir(p.Workspace); folder != "/" && !slices.Contains(p.hidden, folder); folder = filepath.Dir(folder) {
+	view = p.scratch(viewFolder, original)
+	if err := p.copyFolder(original, view); err != nil {
+		return "", err
+	}
+	for folder := filepath.Dir(original); folder != "/" && !slices.Contains(p.hidden, folder); folder = filepath.Dir(folder) {
 		if entries, _ := names(folder); len(entries) <= crowd {
 			for _, name := range entries {
-				_ = os.Symlink(filepath.Join(folder, name), filepath.Join(root, folder, name)) // the trail to the copy is there already
+				_ = os.Symlink(filepath.Join(folder, name), p.scratch(viewFolder, folder, name)) // the trail to the copy is there already
 			}
 		}
 	}
+	return view, nil
+}
+
+// isShut reports whether path is a folder that its owner cannot list or enter.
+func isShut(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir() && info.Mode()&0o500 != 0o500
 }
 
 func (p *plan) leadsToRevealed(path string) bool {

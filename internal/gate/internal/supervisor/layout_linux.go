@@ -22,7 +22,7 @@ var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/d
 type layout struct {
 	*plan
 	layers []layer
-	holes  []string // the writable paths that show through a mask above them
+	holes  []string // the paths that show through a mask above them
 }
 
 type layer struct {
@@ -49,7 +49,7 @@ func buildMounts(p *plan) (*guards, error) {
 		return nil, unavailable(err)
 	}
 	l := &layout{plan: p}
-	for _, step := range []func() error{l.addWorkspace, l.addWritable, l.addCaches, l.addDevices, l.addHidden, l.addShown, l.addMirrors} {
+	for _, step := range []func() error{l.addWorkspace, l.addCopy, l.addWritable, l.addCaches, l.addDevices, l.addHidden, l.addShown, l.addMirrors} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -136,10 +136,22 @@ func (l *layout) addWorkspace() error {
 		l.holes = append(l.holes, l.Workspace)
 		return unix.Chmod(upper, st.Mode&0o7777)
 	}
-	if err := l.copyWorkspace(upper); err != nil {
+	if err := l.copyFolder(l.Workspace, upper); err != nil {
 		return err
 	}
 	return l.addHole(l.Workspace, upper, hostLayer)
+}
+
+func (l *layout) addCopy() error {
+	if l.Copy == "" {
+		return nil
+	}
+	l.site.Copy, l.site.HostCopy = l.Copy, l.scratch(viewFolder)
+	if err := l.copyFolder(l.Copy, l.site.HostCopy); err != nil {
+		return err
+	}
+	l.holes = append(l.holes, l.Copy)
+	return l.addHost(l.Copy, l.site.HostCopy, hostLayer, inert)
 }
 
 func (l *layout) addWritable() error {

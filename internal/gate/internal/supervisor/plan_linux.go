@@ -34,6 +34,9 @@ func newPlan(setup *Setup) (*plan, error) {
 	p.Workspace, p.Scratch = resolve(p.Workspace), resolve(p.Scratch)
 	p.Write, p.Reveal = resolveAll(p.Write), resolveAll(p.Reveal)
 	p.Write = slices.DeleteFunc(p.Write, func(path string) bool { return within(path, p.Workspace) || !exists(path) })
+	if p.Copy != "" {
+		p.Copy = resolve(p.Copy)
+	}
 	granted := append([]string{p.Workspace}, p.Write...)
 	if slices.Contains(granted, "/") {
 		return nil, errors.New("a cage cannot make all of / writable; name a folder beneath it")
@@ -64,7 +67,7 @@ func newPlan(setup *Setup) (*plan, error) {
 	}
 	displaced := p.View && setup.Way == Subreaper // the workspace's own path is then read-only
 	p.Caches = slices.DeleteFunc(p.Caches, func(c Cache) bool {
-		return withinAny(c.Path, p.Write) || !displaced && within(c.Path, p.Workspace)
+		return withinAny(c.Path, p.Write) || !displaced && within(c.Path, p.Workspace) || p.copied(c.Path)
 	})
 
 	if os.Geteuid() == 0 && foreign(p.Workspace) {
@@ -90,6 +93,9 @@ func programFolders(env []string) (folders []string) {
 	}
 	return folders
 }
+
+// copied reports whether commands must see only the copy of a resolved path.
+func (p *plan) copied(path string) bool { return p.Copy != "" && within(path, p.Copy) }
 
 func (p *plan) scratch(names ...string) string {
 	return filepath.Join(p.Scratch, filepath.Join(names...))

@@ -86,8 +86,9 @@ const (
 
 // A Site describes a finished cage.
 type Site struct {
-	Dir, Temp   string // as commands see them
-	Protections Protections
+	Dir, Temp, Copy string // as commands see them
+	HostCopy        string // Copy, as pawl sees it
+	Protections     Protections
 }
 
 // An Exit is how a command's main process ended.

@@ -39,6 +39,9 @@ type Spec struct {
 	Workspace string
 	// View sends writes to the workspace into a throwaway overlay or copy.
 	View bool
+	// Copy names another folder, which commands see only as a private copy that
+	// they cannot change. It is for a cage without View.
+	Copy string
 	// Write lists further writable files and folders.
 	Write []string
 	// ReadOnly lists paths inside writable ones that cannot be changed, renamed
