@@ -170,7 +170,7 @@ func TestAStandingOutlastsTheProcess(t *testing.T) {
 	r.role(`echo {} >package.json; seq 1000 >out.log/b; seq 1000 >grows`)
 	source := r.leave().source()
 	r.equal("the fingerprint in another process", r.reopen().source(), source)
-	r.equal("the user's edits", len(r.w.theirs), 0)
+	r.equal("the user's edits", len(r.w.byUser), 0)
 }
 
 func TestAgainstABase(t *testing.T) {

@@ -53,7 +53,7 @@ func BenchmarkCapture(b *testing.B) {
 func BenchmarkStep(b *testing.B) {
 	r := benchRig(b).capture().enter()
 	var files []string
-	for _, it := range r.w.picture {
+	for _, it := range r.w.manifest {
 		if it.Standing == Committed && it.Mode.IsRegular() {
 			files = append(files, string(it.Path))
 		}

@@ -1,14 +1,12 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/tree"
@@ -25,7 +23,8 @@ import (
 //
 // Whatever the user must first put right is an *event.BlockedError.
 func (w *Workspace) Commit(ctx context.Context, thread *journal.Thread, message string) (revision string, err error) {
-	if message = strings.TrimSpace(w.gate.Secrets.String(message)); message == "" {
+	message = strings.TrimSpace(w.gate.Secrets.String(message))
+	if message == "" {
 		return "", errors.New("a commit needs a message")
 	}
 	w.mu.Lock()
@@ -43,30 +42,27 @@ func (w *Workspace) Commit(ctx context.Context, thread *journal.Thread, message 
 	return w.landed.Revision, nil
 }
 
-func cannotCommit(remedy, format string, args ...any) error {
-	return &event.BlockedError{Missing: "cannot commit: " + fmt.Sprintf(format, args...), Remedy: remedy}
-}
-
 // A committer is the work of making one commit. Its gits run at the repository's top.
 type committer struct {
 	*index
-	ctx        context.Context
-	w          *Workspace
-	thread     *journal.Thread
-	git, draft gate.Git
+	ctx    context.Context
+	w      *Workspace
+	thread *journal.Thread
+	git    gate.Git
+	draft  gate.Git // has an index of its own, in which the commit is built
 }
 
 func (w *Workspace) commit(ctx context.Context, thread *journal.Thread, message string) error {
 	if w.landing.Revision != "" {
-		if err := w.inRepository(ctx, thread, (*committer).recover); err != nil {
+		if err := w.inRepository(ctx, thread, (*committer).finishInterrupted); err != nil {
 			return err
 		}
 	}
-	all, fresh, err := w.hunks()
+	all, fresh, err := w.uncommittedHunks()
 	if err != nil || len(fresh) == 0 {
 		return err
 	}
-	return w.inRepository(ctx, thread, func(c *committer) error { return c.make(all, fresh, message) })
+	return w.inRepository(ctx, thread, func(c *committer) error { return c.commit(all, fresh, message) })
 }
 
 // inRepository has do work on the repository as it now is.
@@ -78,7 +74,7 @@ func (w *Workspace) inRepository(ctx context.Context, thread *journal.Thread, do
 	if x.top == "" || x.top != w.origin.Workspace && w.Baseline.Prefix == "" {
 		return cannotCommit("run git init there, and resume", "no git repository tracks %s", w.origin.Workspace)
 	}
-	if err := x.busy(); err != nil {
+	if err := x.checkIdle(); err != nil {
 		return err
 	}
 	return w.origin.ChangeRepository(thread, x.top, func(git, draft gate.Git) error {
@@ -87,12 +83,14 @@ func (w *Workspace) inRepository(ctx context.Context, thread *journal.Thread, do
 	})
 }
 
-func (c *committer) make(all []tree.Change, fresh []hunks, message string) error {
+// commit makes a commit of the fresh hunks, and moves HEAD to it. It records the
+// commit first, so that finishInterrupted can complete it after a crash.
+func (c *committer) commit(all []tree.Change, fresh []hunks, message string) error {
 	head, index, err := c.restage(fresh)
 	if err != nil || len(head) == 0 {
 		return err
 	}
-	if err := c.displaced(head); err != nil {
+	if err := c.checkDisplaced(head); err != nil {
 		return err
 	}
 	revision, err := c.write(head, message)
@@ -119,22 +117,22 @@ func (c *committer) write(changes []Restaging, message string) (string, error) {
 		}
 		args = append(args, "-p", c.revision)
 	}
-	if err := c.put(c.draft, changes); err != nil {
+	if err := c.updateIndex(c.draft, changes); err != nil {
 		return "", err
 	}
-	root, err := word(c.draft.Unfiltered(c.ctx, nil, "write-tree", "--missing-ok")) // A partial clone lacks blobs.
+	root, err := trimmed(c.draft.Unfiltered(c.ctx, nil, "write-tree", "--missing-ok")) // A partial clone lacks blobs.
 	if err != nil {
 		return "", err
 	}
-	revision, err := word(c.git.Run(c.ctx, []byte(message+"\n"), append(args, root)...))
+	revision, err := trimmed(c.git.Run(c.ctx, []byte(message+"\n"), append(args, root)...))
 	if refusal, ok := errors.AsType[*gate.GitError](err); ok && strings.Contains(refusal.Message, "user.email") {
 		return "", cannotCommit("set user.name and user.email with git config, and resume", "git does not know who you are")
 	}
 	return revision, err
 }
 
-// put makes changes in the index of git. Writing an index can start filters.
-func (c *committer) put(git gate.Git, changes []Restaging) error {
+// updateIndex makes changes in the index of git. Writing an index can start filters.
+func (c *committer) updateIndex(git gate.Git, changes []Restaging) error {
 	lines := []byte{}
 	for _, r := range changes {
 		if r.To == "" {
@@ -148,7 +146,7 @@ func (c *committer) put(git gate.Git, changes []Restaging) error {
 
 // land brings the user's index in line with a commit that HEAD now has.
 func (c *committer) land(changes []Restaging) error {
-	if err := c.put(c.git, changes); err != nil {
+	if err := c.updateIndex(c.git, changes); err != nil {
 		return err
 	}
 	// A new entry has lost the marks of the old one.
@@ -170,13 +168,13 @@ func (c *committer) land(changes []Restaging) error {
 	return nil
 }
 
-// recover finishes the commit that was last recorded, if a branch got it.
-func (c *committer) recover() error {
+// finishInterrupted finishes the commit that was last recorded, if a branch got it.
+func (c *committer) finishInterrupted() error {
 	revision := c.w.landing.Revision
 	if _, err := c.git.Run(c.ctx, nil, "cat-file", "-e", revision); gate.Negative(err) {
 		return nil // It was on no branch, and git has cleared it away.
 	}
-	unreached, err := word(c.git.Run(c.ctx, nil, "rev-list", "-1", revision, "--not", "--all"))
+	unreached, err := trimmed(c.git.Run(c.ctx, nil, "rev-list", "-1", revision, "--not", "--all"))
 	if err != nil || unreached != "" {
 		return err
 	}
@@ -187,5 +185,3 @@ func (c *committer) recover() error {
 }
 
 func (c *committer) fromTop(path tree.Path) tree.Path { return join(c.w.Baseline.Prefix, string(path)) }
-
-func word(output []byte, err error) (string, error) { return string(bytes.TrimSpace(output)), err }

@@ -11,8 +11,8 @@ import (
 	"pawl/internal/tree"
 )
 
-// A Desk is a cage on the workspace, for one role. It is not safe for
-// concurrent use.
+// A Desk is where one role works: a cage on the workspace or on a view of it, with
+// the account of who changes what meanwhile. It is not safe for concurrent use.
 type Desk struct {
 	*gate.Cage
 	w      *Workspace
@@ -26,7 +26,7 @@ type Desk struct {
 // user's uncommitted work it may remove only what lies in mayRemove.
 func (w *Workspace) Enter(ctx context.Context, thread *journal.Thread, mayRemove []tree.Path) (*Desk, error) {
 	d := &Desk{w: w, thread: thread}
-	if err := w.admit(ctx); err != nil {
+	if err := w.checkWritable(ctx); err != nil {
 		return nil, err
 	}
 	if _, err := d.look(User); err != nil { // A new secret must be masked.
@@ -39,23 +39,23 @@ func (w *Workspace) Enter(ctx context.Context, thread *journal.Thread, mayRemove
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.note(thread, Entered{fileClock(), mayRemove})
-	w.pulse.start(w.gate)
+	w.heartbeat.start(w.gate)
 	d.Cage = cage
 	return d, nil
 }
 
-// admit refuses to let a role write where the baseline would not protect the user.
-func (w *Workspace) admit(ctx context.Context) error {
+// checkWritable refuses to let a role write where the baseline would not protect the user.
+func (w *Workspace) checkWritable(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.Baseline.Against {
 		return errors.New("a run that judges against a base revision has no snapshots, so no role may write in its workspace")
 	}
-	if w.probed || w.Baseline.GitGuarded {
+	if w.cageChecked || w.Baseline.GitGuarded {
 		return nil
 	}
 	var err error
-	if w.probed, err = w.gate.GuardsWorkspace(ctx, gate.Fence{}); err != nil || w.probed {
+	if w.cageChecked, err = w.gate.GuardsWorkspace(ctx, gate.Fence{}); err != nil || w.cageChecked {
 		return err
 	}
 	return &event.BlockedError{
@@ -81,7 +81,7 @@ func (w *Workspace) lookBetweenShifts(thread *journal.Thread) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.Interrupted() {
-		return nil // The role's own desk looks.
+		return nil // A shift is open, and its desk looks.
 	}
 	seen, err := w.camera.Look(nil)
 	if err != nil || len(seen) == 0 {
@@ -112,6 +112,7 @@ func (d *Desk) Do(_ context.Context, effect func() error) (Report, error) {
 	return before.Add(after), failure
 }
 
+// idleAuthor returns who is taken to have made the changes between two effects.
 func (d *Desk) idleAuthor() Author {
 	if d.busy {
 		return Run
@@ -119,6 +120,7 @@ func (d *Desk) idleAuthor() Author {
 	return User
 }
 
+// look asks the camera what has changed, and attributes that to by.
 func (d *Desk) look(by Author) (Report, error) {
 	var mapped []string
 	if d.Cage != nil {
@@ -143,13 +145,14 @@ func (d *Desk) look(by Author) (Report, error) {
 func (d *Desk) Settle(ctx context.Context) (Report, error) {
 	walked := d.walked
 	report, err := d.Do(ctx, func() (err error) {
-		if d.StopAll(); d.view || walked {
+		d.StopAll()
+		if d.view || walked {
 			return nil
 		}
 		d.w.mu.Lock()
 		defer d.w.mu.Unlock()
 		seen, err := d.w.camera.Walk()
-		d.w.owe(seen)
+		d.w.markPending(seen)
 		return errors.Join(err, d.w.store.fetch())
 	})
 	d.walked = err == nil
@@ -175,18 +178,4 @@ func (w *Workspace) leave(thread *journal.Thread, at time.Time) error {
 		w.note(thread, Left{at})
 	}
 	return err
-}
-
-// Source returns the fingerprint of the source, after comparing every path.
-// Whatever it finds changed is the user's doing, so no role may be at work.
-func (w *Workspace) Source(_ context.Context, thread *journal.Thread) (tree.Hash, error) {
-	w.mu.Lock()
-	seen, err := w.camera.Walk()
-	if err == nil {
-		_, err = w.observe(thread, User.made, seen)
-	}
-	if w.mu.Unlock(); err != nil {
-		return tree.Hash{}, err
-	}
-	return w.Fingerprint(nil), w.store.flush()
 }

@@ -23,7 +23,7 @@ func (h *History) Diff(c tree.Change) (string, error) {
 		return deleted + added, errors.Join(err1, err2)
 	}
 	var diff strings.Builder
-	from, to := label("a/", c.Path), label("b/", c.Path)
+	from, to := quotedName("a/", c.Path), quotedName("b/", c.Path)
 	fmt.Fprintf(&diff, "diff --git %s %s\n", from, to)
 	switch before, after := gitMode(c.Before), gitMode(c.After); {
 	case !c.Before.Exists():
@@ -62,9 +62,9 @@ func (h *History) Diff(c tree.Change) (string, error) {
 // isBinary is git's test.
 func isBinary(content []byte) bool { return bytes.IndexByte(content[:min(len(content), 8000)], 0) >= 0 }
 
-// label quotes, as git does, a name that could otherwise pass for lines of the
+// quotedName quotes, as git does, a name that could otherwise pass for lines of the
 // diff, or that is not UTF-8.
-func label(side string, path tree.Path) string {
+func quotedName(side string, path tree.Path) string {
 	name := side + string(path)
 	odd := func(r rune) bool { return r < ' ' || r == '"' || r == '\\' || r == 0x7f }
 	if utf8.ValidString(name) && !strings.ContainsFunc(name, odd) {

@@ -27,6 +27,10 @@ const (
 // IsSource reports whether such paths count in the fingerprint and the diff.
 func (s Standing) IsSource() bool { return s <= Uncommitted }
 
+// isSourceOrIgnored reports whether such paths are ordinary files of the user's:
+// those that get snapshots, and that undo and apply write.
+func (s Standing) isSourceOrIgnored() bool { return s <= Ignored }
+
 // A Baseline is the workspace before any edit.
 type Baseline struct {
 	Source   tree.Hash `json:"source"`
@@ -82,7 +86,8 @@ type Inventory struct {
 }
 
 func (i *Inventory) add(path tree.Path) {
-	if i.Count++; i.Count <= 200 {
+	i.Count++
+	if i.Count <= 200 {
 		i.First = append(i.First, path)
 	}
 }
@@ -117,7 +122,8 @@ type Move struct {
 	To   tree.Path `json:"to"`
 }
 
-// Parted follows a Changed in which the user edited files that the run had changed.
+// Parted follows a Changed in which the user edited files that the run had
+// changed. It keeps the two authors' lines apart.
 type Parted []Part
 
 // A Part is what a file would be with the user's edits and without the run's.

@@ -22,9 +22,9 @@ type file struct {
 	content []byte
 }
 
-// open opens the content of a file or link. What it yields must be checked
+// openContent opens the content of a file or link. What it yields must be checked
 // against a hash: a role may have put anything at path.
-func open(root string, path tree.Path, mode fs.FileMode) (io.ReadCloser, error) {
+func openContent(root string, path tree.Path, mode fs.FileMode) (io.ReadCloser, error) {
 	if mode&fs.ModeSymlink != 0 {
 		target, err := os.Readlink(filepath.Join(root, string(path)))
 		return io.NopCloser(strings.NewReader(target)), err
@@ -32,8 +32,8 @@ func open(root string, path tree.Path, mode fs.FileMode) (io.ReadCloser, error) 
 	return os.OpenFile(filepath.Join(root, string(path)), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-// obstacle returns the file or link that stands where path needs a folder, if any.
-func obstacle(root string, path tree.Path) (found tree.Path) {
+// fileAbove returns the file or link that stands where path needs a folder, if any.
+func fileAbove(root string, path tree.Path) (found tree.Path) {
 	for above := path.Dir(); above != "."; above = above.Dir() {
 		if info, err := os.Lstat(filepath.Join(root, string(above))); err == nil && !info.IsDir() {
 			found = above
@@ -44,7 +44,7 @@ func obstacle(root string, path tree.Path) (found tree.Path) {
 
 // readFile returns what is at path, as the camera would describe it.
 func readFile(root string, path tree.Path, maxSize int64) (file, error) {
-	if obstacle(root, path) != "" {
+	if fileAbove(root, path) != "" {
 		return file{}, nil // What lies behind a link is not at this path.
 	}
 	info, err := os.Lstat(filepath.Join(root, string(path)))
@@ -66,7 +66,7 @@ func readFile(root string, path tree.Path, maxSize int64) (file, error) {
 
 // readAll reads up to size bytes of a file or link.
 func readAll(root string, path tree.Path, mode fs.FileMode, size int64) ([]byte, error) {
-	opened, err := open(root, path, mode)
+	opened, err := openContent(root, path, mode)
 	if err != nil {
 		return nil, err
 	}

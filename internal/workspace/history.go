@@ -19,21 +19,29 @@ type History struct {
 	Baseline Baseline
 
 	journal *journal.Journal
-	flush   func() error             // commits the content that is on its way, if there can be any
-	now     map[tree.Path]Change     // the last change to each path, by anyone
-	spans   steps                    // the run's changes; a new span starts after each of the user's
-	theirs  map[tree.Path]tree.Entry // what the user last left at a path, or what the run moved there
-	moved   map[tree.Path]bool       // where the run has taken the user's work away from
-	adopted map[tree.Path]bool       // where it has taken that work to
-	masked  []tree.Path              // secrets that came after the baseline
-	without map[tree.Path]tree.Entry // the last Part of each path
+	flush   func() error // commits the content that is on its way; nil unless a Workspace is open
+
+	latest map[tree.Path]Change // the last change to each path, by anyone
+	// byRun holds the run's changes. Those in a row are joined into one, so a path
+	// has several only if the user changed it in between.
+	byRun changesByPath
+	// byUser holds what the user last left at a path, or the work of theirs that the
+	// run has moved there.
+	byUser    map[tree.Path]tree.Entry
+	movedFrom map[tree.Path]bool       // where the run has taken the user's work away from
+	movedTo   map[tree.Path]bool       // where it has taken that work to
+	without   map[tree.Path]tree.Entry // the last Part of each path
+	masked    []tree.Path              // secrets that came after the baseline
+
 	shifts  []shift
-	applied steps
-	undos   []Undone // since the run last changed the user's folder
+	applied changesByPath // to the user's folder, by an isolated run
+	undos   []Undone      // since the run last changed the user's folder; each takes back the last
 
 	landing, landed Committing // the commit that may have been made, and the last that was
 }
 
+// A shift is the time in which one role could write in the workspace, from Enter
+// until its Desk closed.
 type shift struct {
 	Entered
 	sender event.Sender
@@ -42,8 +50,8 @@ type shift struct {
 
 func newHistory(j *journal.Journal) *History {
 	return &History{
-		journal: j, now: map[tree.Path]Change{}, spans: steps{}, applied: steps{},
-		theirs: map[tree.Path]tree.Entry{}, moved: map[tree.Path]bool{}, adopted: map[tree.Path]bool{},
+		journal: j, latest: map[tree.Path]Change{}, byRun: changesByPath{}, applied: changesByPath{},
+		byUser: map[tree.Path]tree.Entry{}, movedFrom: map[tree.Path]bool{}, movedTo: map[tree.Path]bool{},
 		without: map[tree.Path]tree.Entry{},
 	}
 }
@@ -88,8 +96,8 @@ func (h *History) apply(sender event.Sender, fact event.Fact) {
 		}
 	case Moved:
 		for _, move := range fact {
-			h.moved[move.From], h.moved[move.To], h.theirs[move.To] = true, false, h.now[move.To].After
-			h.adopted[move.To] = true
+			h.movedFrom[move.From], h.movedFrom[move.To], h.byUser[move.To] = true, false, h.latest[move.To].After
+			h.movedTo[move.To] = true
 		}
 	case Parted:
 		for _, part := range fact {
@@ -111,44 +119,47 @@ func (h *History) apply(sender event.Sender, fact event.Fact) {
 	}
 }
 
+// change enters one change in the history.
 func (h *History) change(by Author, c Change) {
-	h.now[c.Path] = c
+	h.latest[c.Path] = c
 	if by == Run && !h.Baseline.Isolated {
 		h.undos = nil
 	}
-	spans := h.spans[c.Path]
+	spans := h.byRun[c.Path]
 	switch last := len(spans) - 1; {
 	case by == User:
-		h.theirs[c.Path], h.moved[c.Path] = c.After, false
+		h.byUser[c.Path], h.movedFrom[c.Path] = c.After, false
 		if c.Standing == Secret && !slices.Contains(h.masked, c.Path) {
 			h.masked = append(h.masked, c.Path)
 		}
 	case last >= 0 && spans[last].After == c.Before:
 		spans[last].After, spans[last].Standing = c.After, c.Standing
 	default:
-		h.spans[c.Path] = append(spans, c)
+		h.byRun[c.Path] = append(spans, c)
 	}
 }
 
-// Interrupted reports whether the run's process died while a role could write.
+// Interrupted reports whether a shift is open. In a history that has just been
+// loaded, that means that the run's process died while a role could write.
 func (h *History) Interrupted() bool {
 	return len(h.shifts) > 0 && h.shifts[len(h.shifts)-1].end.IsZero()
 }
 
-// before returns what would be at a path that the run has changed, had it not.
-func (h *History) before(path tree.Path) tree.Entry {
+// withoutRun returns what would be at a path that the run has changed, had it not.
+func (h *History) withoutRun(path tree.Path) tree.Entry {
 	if without, ok := h.without[path]; ok {
 		return without
 	}
-	return h.spans[path][0].Before
+	return h.byRun[path][0].Before
 }
 
-// net returns each path that the run has changed, from how it would otherwise
+// netChanges returns each path that the run has changed, from how it would otherwise
 // be to how it now is, in order. One that holds the user's secrets is theirs.
-func (h *History) net() (changes []Change) {
-	for _, path := range slices.Sorted(maps.Keys(h.spans)) {
-		c := h.now[path]
-		if c.Before = h.before(path); c.Before != c.After && !slices.Contains(h.masked, path) {
+func (h *History) netChanges() (changes []Change) {
+	for _, path := range slices.Sorted(maps.Keys(h.byRun)) {
+		c := h.latest[path]
+		c.Before = h.withoutRun(path)
+		if c.Before != c.After && !slices.Contains(h.masked, path) {
 			changes = append(changes, c)
 		}
 	}
@@ -157,8 +168,9 @@ func (h *History) net() (changes []Change) {
 
 // Changes returns the run's changes to source files, in order of path.
 func (h *History) Changes() (changes []tree.Change) {
-	for _, c := range h.net() {
-		if c.Before, c.After = fileOnly(c.Before), fileOnly(c.After); c.Standing.IsSource() && c.Before != c.After {
+	for _, c := range h.netChanges() {
+		c.Before, c.After = fileOnly(c.Before), fileOnly(c.After)
+		if c.Standing.IsSource() && c.Before != c.After {
 			changes = append(changes, c.Change)
 		}
 	}

@@ -4,12 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
-	"iter"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,44 +16,12 @@ import (
 	"pawl/internal/tree"
 )
 
-const (
-	gitlink      = "160000"
-	maxPathspecs = 32 // git matches each against every file
-)
-
-// A version is a file as git records it: its mode, a space and its blob's name.
-// The empty version is no file.
-type version string
-
-func (v version) mode() string { return string(v[:min(len(v), len(gitlink))]) }
-
-func (v version) id() string { return string(v[min(len(v), len(gitlink)+1):]) }
-
-// is reports whether e is byte for byte what v names.
-func (v version) is(e tree.Entry) bool {
-	var id [2 * len(e.Blob)]byte
-	hex.Encode(id[:], e.Blob[:])
-	return v.id() == string(id[:]) && v.mode() == gitMode(e)
-}
-
-// fileMode returns the mode that a checkout would give v, in a tree that has like.
-func (v version) fileMode(like tree.Entry) fs.FileMode {
-	switch {
-	case like.IsFile() && gitMode(like) == v.mode():
-		return like.Mode
-	case v.mode() == "120000":
-		return fs.ModeSymlink | 0o777
-	case v.mode() == "100755":
-		return 0o755
-	}
-	return 0o644
-}
-
 // A tracked path has a version in the base revision, the index, or both.
 type tracked struct {
 	base, staged version
-	// tag is git's: 'H' unless git has been told not to look at the file, and
-	// 'S' for a file that a sparse checkout leaves out.
+	// tag is that of `git ls-files -v`: 'H' for an ordinary file, 'S' for one that a
+	// sparse checkout leaves out, 'M' for a conflict, and in lower case if git has
+	// been told to assume it unchanged.
 	tag byte
 }
 
@@ -69,7 +33,7 @@ type index struct {
 	submodules    []tree.Path // those that are checked out
 	links         []tree.Path // every submodule
 	files         map[tree.Path]tracked
-	folders       map[tree.Path]bool
+	folders       map[tree.Path]bool // those that hold a tracked path
 }
 
 // readIndex returns all that git knows of the workspace at HEAD.
@@ -132,7 +96,7 @@ func (x *index) fill(ctx context.Context, g *gate.Gate) error {
 	if x.top == "" {
 		return nil
 	}
-	staged, differences, err := list(ctx, g.Git(g.Workspace), cmp.Or(x.revision, "HEAD"))
+	staged, differences, err := listIndex(ctx, g.Git(g.Workspace), cmp.Or(x.revision, "HEAD"))
 	if err != nil && x.revision != "" {
 		return err
 	}
@@ -142,8 +106,8 @@ func (x *index) fill(ctx context.Context, g *gate.Gate) error {
 	return err
 }
 
-// list returns git's index, and how it differs from a revision.
-func list(ctx context.Context, git gate.Git, revision string) (staged, differences []byte, err error) {
+// listIndex returns git's index, and how it differs from a revision.
+func listIndex(ctx context.Context, git gate.Git, revision string) (staged, differences []byte, err error) {
 	var diffErr error
 	var asking sync.WaitGroup
 	asking.Go(func() {
@@ -154,38 +118,35 @@ func list(ctx context.Context, git gate.Git, revision string) (staged, differenc
 	return staged, differences, cmp.Or(err, diffErr)
 }
 
-// add takes in what list returned for the repository in dir.
+// add takes in what listIndex returned for the repository in dir. born means that
+// it has a base revision.
 func (x *index) add(ctx context.Context, g *gate.Gate, dir tree.Path, staged, differences []byte, born bool) error {
 	submodules := map[tree.Path]bool{}
 	put := func(path tree.Path, t tracked) {
-		if x.files[path] = t; t.staged.mode() == gitlink || t.base.mode() == gitlink {
+		x.files[path] = t
+		if t.staged.mode() == gitSubmodule || t.base.mode() == gitSubmodule {
 			submodules[path] = true
 		}
 		for folder := path.Dir(); !x.folders[folder]; folder = folder.Dir() {
 			x.folders[folder] = true
 		}
 	}
-	for record := range records(staged) { // TAG MODE ID STAGE\tPATH
-		head, name, _ := strings.Cut(record, "\t")
-		t := tracked{staged: version(head[2 : len(head)-2]), tag: head[0]}
+	if err := parseStaged(staged, func(name string, tag byte, v version) {
+		t := tracked{staged: v, tag: tag}
 		if born {
-			t.base = t.staged
+			t.base = v
 		}
 		put(join(dir, name), t)
+	}); err != nil {
+		return err
 	}
-	var head []string
-	for record := range records(differences) { // :OLDMODE MODE OLDID ID STATUS, then PATH
-		if head == nil {
-			head = strings.Fields(record[1:])
-			continue
-		}
-		path := join(dir, record)
+	if err := parseDifferences(differences, func(name string, base version) {
+		path := join(dir, name)
 		t := x.files[path]
-		if t.base = version(head[0] + " " + head[2]); t.base.mode() == "000000" {
-			t.base = ""
-		}
+		t.base = base
 		put(path, t)
-		head = nil
+	}); err != nil {
+		return err
 	}
 	for path := range submodules {
 		if err := x.addSubmodule(ctx, g, path); err != nil {
@@ -204,64 +165,11 @@ func (x *index) addSubmodule(ctx context.Context, g *gate.Gate, path tree.Path) 
 	}
 	x.submodules = append(x.submodules, path)
 	// A shallow clone may lack the commit that the base names: then all of it is new.
-	staged, differences, err := list(ctx, g.Git(dir), cmp.Or(link.base.id(), "HEAD"))
+	staged, differences, err := listIndex(ctx, g.Git(dir), cmp.Or(link.base.id(), "HEAD"))
 	return x.add(ctx, g, path, staged, differences, err == nil)
-}
-
-// converted returns the tracked files that are clean although they differ from
-// their blobs, as a filter or git's line ends make them. pawl runs no filter, so
-// it goes by whether a file's size and times are what git last saw.
-func (x *index) converted(ctx context.Context, w *Workspace) (map[tree.Path]bool, error) {
-	clean, doubts := map[tree.Path]bool{}, map[tree.Path][]string{}
-	for _, it := range w.picture {
-		if t := x.files[it.Path]; t.tag == 'H' && it.IsFile() && !t.staged.is(it.Entry) {
-			if dir, inside := w.repository(it.Path); dir != "." || !x.predates(filepath.Join(w.origin.Workspace, string(it.Path))) {
-				clean[it.Path], doubts[dir] = true, append(doubts[dir], string(inside))
-			}
-		}
-	}
-	for dir, names := range doubts {
-		if len(names) > maxPathspecs {
-			names = nil
-		}
-		changed, err := w.git(dir).Unfiltered(ctx, nil, append([]string{"diff-files", "--relative", "--ignore-submodules", "--name-only", "-z", "--"}, names...)...)
-		if err != nil {
-			return nil, err
-		}
-		for name := range records(changed) {
-			delete(clean, join(dir, name))
-		}
-	}
-	return clean, nil
-}
-
-// predates reports whether git's index was written before the file at path.
-func (x *index) predates(path string) bool {
-	index, err1 := os.Stat(filepath.Join(x.gitDirs[0], "index"))
-	file, err2 := os.Lstat(path)
-	return err1 == nil && err2 == nil && index.ModTime().Before(file.ModTime())
 }
 
 func (x *index) tracks(path tree.Path) bool {
 	_, tracked := x.files[path]
 	return tracked || x.folders[path]
-}
-
-func records(output []byte) iter.Seq[string] {
-	if len(output) == 0 {
-		return slices.Values([]string{})
-	}
-	return strings.SplitSeq(string(output[:len(output)-1]), "\x00")
-}
-
-func join(dir tree.Path, name string) tree.Path {
-	if dir == "." || dir == "" {
-		return tree.Path(name)
-	}
-	return dir + "/" + tree.Path(name)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -17,9 +17,6 @@ import (
 	"pawl/internal/tree"
 )
 
-// applying is the effect of Apply.
-const applying gate.Effect = "apply"
-
 // CopyDir returns the folder that holds the copy of an isolated run.
 func CopyDir(places config.Places, run event.RunID) string {
 	return filepath.Join(places.State, "worktrees", string(run))
@@ -50,16 +47,11 @@ func Isolate(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Worksp
 	if gate.Within(g.Places.State, g.Workspace) {
 		return nil, event.Usagef("--worktree cannot copy %s into %s, which lies inside it; set PAWL_HOME to a folder elsewhere", g.Workspace, g.Places.State)
 	}
-	x, err := readIndex(ctx, g)
+	original, err := inspect(ctx, g)
 	if err != nil {
 		return nil, err
 	}
-	original := &survey{index: x, ctx: ctx, w: newWorkspace(g, g, thread, newHistory(thread.Journal()))}
-	if err := original.look(func() bool { return false }); err != nil {
-		return nil, err
-	}
-	original.w.Close()
-	lent, err := original.duplicate()
+	lent, err := original.copyWorkspace()
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("copy the workspace: %w", err), DiscardCopy(g.Places, g.Run))
 	}
@@ -69,7 +61,7 @@ func Isolate(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Worksp
 	}
 	w := newWorkspace(inner, g, thread, newHistory(thread.Journal()))
 	w.Baseline = Baseline{Isolated: true, Lent: lent}
-	return (&survey{index: x, ctx: ctx, w: w}).capture(thread, ToView, func() error { return nil })
+	return (&survey{index: original.index, ctx: ctx, w: w}).capture(thread, ToView, func() error { return nil })
 }
 
 // copyOf returns where the copy of g's workspace is. It has the same name,
@@ -118,51 +110,4 @@ func gateOfCopy(g *gate.Gate, lent []tree.Path) (*gate.Gate, error) {
 		}
 	}
 	return gate.New(a, g.Secrets)
-}
-
-// Apply makes the user's folder gain what an isolated run's source has gained,
-// merged with their edits since the baseline. If the plan that it returns has
-// Conflicts, nothing was written. Calling it again finishes what a crash cut
-// short. For a run that is not isolated it does nothing.
-func (w *Workspace) Apply(thread *journal.Thread) (Plan, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !w.Baseline.Isolated {
-		return Plan{}, nil
-	}
-	if err := w.store.use(thread); err != nil {
-		return Plan{}, err
-	}
-	gains := w.gains()
-	for _, changes := range gains {
-		if c := changes[0]; c.Standing == Ignored {
-			w.keep(thread, c)
-		}
-	}
-	plan, err := w.plan(w.origin.Workspace, gains, w.gate.Limits.SnapshotFile)
-	if plan.Conflicts, plan.Skipped = append(plan.Conflicts, plan.Skipped...), nil; err != nil || len(plan.Conflicts) > 0 {
-		return plan, err
-	}
-	return plan, w.carryOut(w.origin, thread, applying, plan, Applied{plan.Changes})
-}
-
-// gains returns how the copy differs from its baseline: in the source, and
-// where the user's own ignored files have been moved or removed.
-func (w *Workspace) gains() steps {
-	gains := steps{}
-	gain := func(path tree.Path) {
-		c, changed := w.now[path]
-		if c.Before = w.picture.find(path).Entry; changed && c.Before != c.After {
-			gains[path] = []Change{c}
-		}
-	}
-	for path, c := range w.now {
-		_, heir := w.theirs[path]
-		if c.Standing.IsSource() || c.Standing == Ignored && (heir || !c.After.IsFile() && w.picture.find(path).Exists()) {
-			for gain(path); c.After.Exists() && path != "."; path = path.Dir() {
-				gain(path)
-			}
-		}
-	}
-	return gains
 }

@@ -2,31 +2,24 @@ package workspace
 
 import (
 	"bytes"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
-	"pawl/internal/gate"
-	"pawl/internal/journal"
 	"pawl/internal/tree"
 )
 
-// users returns the uncommitted work that the user has at path, which may be a
+// usersWork returns the uncommitted work that the user has at path, which may be a
 // deletion.
-func (w *Workspace) users(path tree.Path) (tree.Entry, bool) {
-	if w.moved[path] {
+func (w *Workspace) usersWork(path tree.Path) (tree.Entry, bool) {
+	if w.movedFrom[path] {
 		return tree.Entry{}, false
 	}
-	if entry, ok := w.theirs[path]; ok {
+	if entry, ok := w.byUser[path]; ok {
 		return entry, true
 	}
-	it := w.picture.find(path)
+	it := w.manifest.find(path)
 	return it.Entry, it.Standing == Uncommitted || it.Standing == Ignored || w.Baseline.versions(path) != nil
 }
 
@@ -41,9 +34,10 @@ func (c Change) removes() bool {
 	return c.Before.IsFile() && (!c.After.IsFile() || c.After.IsLink() != c.Before.IsLink())
 }
 
-// heirs returns a function that names where something deleted survives among
-// what the run has written, if anywhere: a file's content, or a folder's name.
-func (w *Workspace) heirs(changes []Change) func(Change) tree.Path {
+// relocations returns a function that says where something deleted survives among
+// what the run has written, or else returns an empty path. A file survives where
+// its content is, and a folder where its name is.
+func (w *Workspace) relocations(changes []Change) func(Change) tree.Path {
 	type likeness struct {
 		content tree.Hash
 		folder  string
@@ -60,10 +54,10 @@ func (w *Workspace) heirs(changes []Change) func(Change) tree.Path {
 		if copies == nil {
 			copies = map[likeness][]tree.Path{}
 			listed := map[tree.Path]bool{}
-			for _, c := range slices.Concat(changes, w.net()) {
+			for _, c := range slices.Concat(changes, w.netChanges()) {
 				now := w.camera.Entry(c.Path)
-				theirs, _ := w.users(c.Path)
-				if key := like(c.Path, now); c.Standing <= Ignored && now.Exists() && !listed[c.Path] && key != like(c.Path, theirs) {
+				theirs, _ := w.usersWork(c.Path)
+				if key := like(c.Path, now); c.Standing.isSourceOrIgnored() && now.Exists() && !listed[c.Path] && key != like(c.Path, theirs) {
 					copies[key], listed[c.Path] = append(copies[key], c.Path), true
 				}
 			}
@@ -76,11 +70,14 @@ func (w *Workspace) heirs(changes []Change) func(Change) tree.Path {
 	}
 }
 
+// gitObject matches the files and folders in which git stores objects.
 var gitObject = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`/objects/([0-9a-f]{2}(/[0-9a-f]{38,62})?|pack/pack-[0-9a-f]+\.[a-z]+)$`)
 })
 
-func (w *Workspace) isLoss(heirs func(Change) tree.Path) func(Change) bool {
+// lossTest returns a function that reports whether a change destroys the user's
+// work. docs/workspace.md lists the cases.
+func (w *Workspace) lossTest(survivesAt func(Change) tree.Path) func(Change) bool {
 	return func(c Change) bool {
 		switch {
 		case c.Standing == Guarded && c.Before.Exists():
@@ -94,14 +91,14 @@ func (w *Workspace) isLoss(heirs func(Change) tree.Path) func(Change) bool {
 			_, masked := w.secrets[c.Path]
 			return masked && c.Before.Exists()
 		}
-		theirs, uncommitted := w.users(c.Path)
+		theirs, uncommitted := w.usersWork(c.Path)
 		switch {
-		case !uncommitted || c.Standing > Ignored:
+		case !uncommitted || !c.Standing.isSourceOrIgnored():
 			return false
 		case c.removes():
-			return theirs.IsFile() && heirs(c) == ""
+			return theirs.IsFile() && survivesAt(c) == ""
 		case c.Before.Mode.IsDir() && !c.After.Exists():
-			return w.picture.find(c.Path).Exists() && !w.picture.holdsAnythingIn(c.Path) && heirs(c) == ""
+			return w.manifest.find(c.Path).Exists() && !w.manifest.holdsAnythingIn(c.Path) && survivesAt(c) == ""
 		case !c.After.IsFile() || c.After.Hash == c.Before.Hash || c.After.Hash == theirs.Hash:
 			return false
 		}
@@ -112,7 +109,7 @@ func (w *Workspace) isLoss(heirs func(Change) tree.Path) func(Change) bool {
 
 // reverts reports whether c leaves a file as git has it, whatever its line ends.
 func (w *Workspace) reverts(c Change) bool {
-	if baseline := w.picture.find(c.Path); baseline.Standing == Committed && baseline.Hash == c.After.Hash {
+	if baseline := w.manifest.find(c.Path); baseline.Standing == Committed && baseline.Hash == c.After.Hash {
 		return true
 	}
 	blobs := w.Baseline.versions(c.Path)
@@ -137,30 +134,20 @@ func (w *Workspace) reverts(c Change) bool {
 
 var crlf = []byte("\r\n")
 
-// namesBlob reports whether id is git's name for content, in either object format.
-func namesBlob(id string, content []byte) bool {
-	sum := sha1.New()
-	if len(id) == hex.EncodedLen(sha256.Size) {
-		sum = sha256.New()
-	}
-	fmt.Fprintf(sum, "blob %d\x00", len(content))
-	sum.Write(content)
-	return hex.EncodeToString(sum.Sum(nil)) == id
-}
-
 // A loss is a change to take back.
 type loss struct {
 	Change
-	incidental bool // it only removed the folder of another
+	incidental bool // it only removed a folder that lost work was in
 }
 
 // losses returns the changes that destroy the user's work, and those that
 // removed the folders it was in.
 func (w *Workspace) losses(changes []Change) (losses []loss) {
-	isLoss, needed := w.isLoss(w.heirs(changes)), map[tree.Path]bool{}
+	isLoss, needed := w.lossTest(w.relocations(changes)), map[tree.Path]bool{}
 	lost := make([]bool, len(changes))
 	for i, c := range changes {
-		if lost[i] = isLoss(c); lost[i] && c.Before.Exists() {
+		lost[i] = isLoss(c)
+		if lost[i] && c.Before.Exists() {
 			for dir := c.Path.Dir(); dir != "."; dir = dir.Dir() {
 				needed[dir] = true
 			}
@@ -172,51 +159,4 @@ func (w *Workspace) losses(changes []Change) (losses []loss) {
 		}
 	}
 	return losses
-}
-
-// restore puts losses back, and adds them to report.
-func (w *Workspace) restore(thread *journal.Thread, losses []loss, report *Report) error {
-	names := make([]string, len(losses))
-	for i, c := range losses {
-		names[i] = string(c.name())
-	}
-	var gone []Change
-	err := w.gate.Change(thread, gate.Restore, strings.Join(slices.Compact(names), "\n"), w.gate.Workspace, func(f gate.Folder) error {
-		// Children come first, so that a folder is left with its own mode.
-		for _, c := range slices.Backward(losses) {
-			switch err := w.putBack(f, c.Change); {
-			case errors.Is(err, journal.ErrNoBlob):
-				gone, report.Lost = append(gone, c.Change), append(report.Lost, c.Path)
-			case err != nil:
-				return err
-			case !c.incidental:
-				report.Restored = append(report.Restored, c.name())
-			}
-		}
-		return nil
-	})
-	w.record(thread, Run, gone)
-	slices.Sort(report.Restored)
-	slices.Sort(report.Lost)
-	report.Restored = slices.Compact(report.Restored)
-	return err
-}
-
-// name is the path to speak of: for git's own files, the .git that holds them.
-func (c Change) name() tree.Path {
-	if i := strings.Index("/"+string(c.Path), "/.git/"); i >= 0 {
-		return c.Path[:i+len(".git")]
-	}
-	return c.Path
-}
-
-func (w *Workspace) putBack(f gate.Folder, c Change) error {
-	if secret, masked := w.secrets[c.Path]; masked && secret.Exists() {
-		return secret.put(f, c.Path)
-	}
-	err := w.put(f, c.Path, c.Before)
-	if theirs, _ := w.users(c.Path); errors.Is(err, journal.ErrNoBlob) && theirs.Exists() {
-		return w.put(f, c.Path, theirs) // The run's edits to it were not kept.
-	}
-	return err
 }

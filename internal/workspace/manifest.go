@@ -1,14 +1,13 @@
 package workspace
 
 import (
-	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 
@@ -43,13 +42,21 @@ func (m manifest) holdsAnythingIn(dir tree.Path) bool {
 	return i < len(m) && m[i].Path.Within(dir)
 }
 
-// A stored item is these fields, big-endian, then the path and a NUL.
-const fixedSize = 1 + 4 + 8 + len(tree.Hash{}) + len(tree.BlobID{})
+// A stored item is a byte for its standing, then big-endian fields at these
+// offsets, then the path and a NUL.
+const (
+	modeAt    = 1
+	sizeAt    = modeAt + 4
+	hashAt    = sizeAt + 8
+	blobAt    = hashAt + len(tree.Hash{})
+	fixedSize = blobAt + len(tree.BlobID{})
+)
 
 func (i item) appendTo(b []byte) []byte {
 	b = binary.BigEndian.AppendUint32(append(b, byte(i.Standing)), uint32(i.Mode))
 	b = binary.BigEndian.AppendUint64(b, uint64(i.Size))
-	return append(append(append(append(b, i.Hash[:]...), i.Blob[:]...), i.Path...), 0)
+	b = append(append(b, i.Hash[:]...), i.Blob[:]...)
+	return append(append(b, i.Path...), 0)
 }
 
 // An encoder reads as the stored form of a manifest, which is never whole in memory.
@@ -74,64 +81,44 @@ func (m manifest) stage(thread *journal.Thread) tree.Hash {
 	return hash
 }
 
-func loadManifest(j *journal.Journal, hash tree.Hash) (m manifest, _ error) {
-	b, err := j.Blob(hash) // The hash vouches for the layout.
+func loadManifest(j *journal.Journal, hash tree.Hash) (manifest, error) {
+	stored, err := j.Blob(hash)
 	if err != nil {
 		return nil, fmt.Errorf("read the baseline: %w", err)
 	}
-	next := func(b []byte) int { return fixedSize + bytes.IndexByte(b[fixedSize:], 0) }
+	return parseManifest(stored)
+}
+
+var errManifest = errors.New("the baseline's list of files is damaged")
+
+// parseManifest undoes an encoder. It checks the layout and the order, since the
+// baseline of a remote run was written by another machine.
+func parseManifest(stored []byte) (manifest, error) {
 	count := 0
-	for rest := b; len(rest) > 0; rest = rest[next(rest)+1:] {
-		count++
+	for rest := stored; len(rest) > 0; count++ {
+		length := bytes.IndexByte(rest[min(fixedSize, len(rest)):], 0)
+		if length <= 0 {
+			return nil, errManifest
+		}
+		rest = rest[fixedSize+length+1:]
 	}
-	for m = make(manifest, 0, count); len(b) > 0; {
-		end := next(b)
-		m = append(m, item{tree.Path(b[fixedSize:end]), tree.Entry{
-			Mode: fs.FileMode(binary.BigEndian.Uint32(b[1:])), Size: int64(binary.BigEndian.Uint64(b[5:])),
-			Hash: tree.Hash(b[13:]), Blob: tree.BlobID(b[13+len(tree.Hash{}):]),
-		}, Standing(b[0])})
-		b = b[end+1:]
+	m := make(manifest, count)
+	for i := range m {
+		m[i], stored = cutItem(stored)
+		if m[i].Standing > Secret || i > 0 && m[i].Path <= m[i-1].Path {
+			return nil, errManifest
+		}
 	}
 	return m, nil
 }
 
-// gitMode is all of a mode that a clone keeps.
-func gitMode(e tree.Entry) string {
-	switch {
-	case e.IsLink():
-		return "120000"
-	case e.Mode&0o100 != 0:
-		return "100755"
-	}
-	return "100644"
-}
-
-// fingerprint names the source that m holds with patch laid over it. It is the
-// SHA-256 of each file's git mode, path, a NUL and SHA-256, in order of path, so
-// any copy of the source has the same one.
-func (m manifest) fingerprint(patch Patch) tree.Hash {
-	sum := sha256.New()
-	stream := bufio.NewWriter(sum)
-	add := func(path tree.Path, e tree.Entry) {
-		if e.IsFile() {
-			line := append(append(stream.AvailableBuffer(), gitMode(e)...), path...)
-			_, _ = stream.Write(append(append(line, 0), e.Hash[:]...)) // A hash cannot fail.
-		}
-	}
-	patched := slices.Sorted(maps.Keys(patch))
-	for _, i := range m {
-		replaced := false
-		for ; len(patched) > 0 && patched[0] <= i.Path; patched = patched[1:] {
-			add(patched[0], patch[patched[0]])
-			replaced = patched[0] == i.Path
-		}
-		if !replaced && i.Standing.IsSource() {
-			add(i.Path, i.Entry)
-		}
-	}
-	for _, path := range patched {
-		add(path, patch[path])
-	}
-	_ = stream.Flush()
-	return tree.Hash(sum.Sum(nil))
+// cutItem undoes appendTo. b must start with a whole item.
+func cutItem(b []byte) (_ item, rest []byte) {
+	path, rest, _ := bytes.Cut(b[fixedSize:], []byte{0})
+	return item{tree.Path(path), tree.Entry{
+		Mode: fs.FileMode(binary.BigEndian.Uint32(b[modeAt:])),
+		Size: int64(binary.BigEndian.Uint64(b[sizeAt:])),
+		Hash: tree.Hash(b[hashAt:]),
+		Blob: tree.BlobID(b[blobAt:]),
+	}, Standing(b[0])}, rest
 }

@@ -27,14 +27,15 @@ func (r Report) Add(later Report) Report {
 // made attributes any change to a.
 func (a Author) made(Change) Author { return a }
 
-// observe takes in what the camera saw. What the run destroyed is put back and
-// never enters the history; if a live process destroys it again, it stays owed.
+// observe takes in what the camera saw; by says whose each change is. What the run
+// destroyed is put back and never enters the history. If a live process keeps
+// destroying it, it stays pending for the next look.
 func (w *Workspace) observe(thread *journal.Thread, by func(Change) Author, seen []tree.Change) (report Report, err error) {
-	w.owe(seen)
+	w.markPending(seen)
 	if err := w.store.use(thread); err != nil {
 		return report, err
 	}
-	changes, err := w.sift(thread, by)
+	changes, err := w.recordUsers(thread, by)
 	if err != nil || len(changes) == 0 {
 		return report, err
 	}
@@ -44,7 +45,7 @@ func (w *Workspace) observe(thread *journal.Thread, by func(Change) Author, seen
 		if len(losses) == 0 {
 			break
 		} else if round == maxRounds {
-			changes = slices.DeleteFunc(changes, w.isLoss(w.heirs(changes)))
+			changes = slices.DeleteFunc(changes, w.lossTest(w.relocations(changes)))
 			break
 		}
 		if err := w.restore(thread, losses, &report); err != nil {
@@ -53,21 +54,22 @@ func (w *Workspace) observe(thread *journal.Thread, by func(Change) Author, seen
 		if seen, err = w.camera.Look(nil); err != nil {
 			return report, err
 		}
-		w.owe(seen)
-		if changes, err = w.sift(thread, by); err != nil {
+		w.markPending(seen)
+		if changes, err = w.recordUsers(thread, by); err != nil {
 			return report, err
 		}
 	}
 	var moves Moved
-	heirs := w.heirs(changes)
+	survivesAt := w.relocations(changes)
 	for _, c := range changes {
-		if _, theirs := w.users(c.Path); theirs && c.removes() && heirs(c) != "" {
-			moves = append(moves, Move{c.Path, heirs(c)})
+		if _, theirs := w.usersWork(c.Path); theirs && c.removes() && survivesAt(c) != "" {
+			moves = append(moves, Move{c.Path, survivesAt(c)})
 		} else if w.isSealed(c.Path) && !w.mayRemove(c.Path) {
 			report.Lost = append(report.Lost, c.Path)
 		}
 	}
-	if w.record(thread, Run, changes); moves != nil {
+	w.record(thread, Run, changes)
+	if moves != nil {
 		w.note(thread, moves)
 	}
 	for _, c := range changes {
@@ -78,22 +80,22 @@ func (w *Workspace) observe(thread *journal.Thread, by func(Change) Author, seen
 	return report, nil
 }
 
-func (w *Workspace) owe(seen []tree.Change) {
+func (w *Workspace) markPending(seen []tree.Change) {
 	for _, c := range seen {
-		w.owed[c.Path] = true
+		w.pending[c.Path] = true
 	}
 }
 
 // differences returns how the camera's picture differs from the history, at the
-// paths that are owed.
+// pending paths.
 func (w *Workspace) differences() (changes []Change) {
-	for _, path := range slices.Sorted(maps.Keys(w.owed)) {
-		c := Change{tree.Change{Path: path, Before: w.known(path), After: w.camera.Entry(path)}, w.eye.standing(path)}
-		if last, ok := w.now[path]; ok && (last.Standing == Secret || !c.After.Exists()) {
+	for _, path := range slices.Sorted(maps.Keys(w.pending)) {
+		c := Change{tree.Change{Path: path, Before: w.known(path), After: w.camera.Entry(path)}, w.classifier.standing(path)}
+		if last, ok := w.latest[path]; ok && (last.Standing == Secret || !c.After.Exists()) {
 			c.Standing = last.Standing
 		}
 		if c.Before == c.After {
-			delete(w.owed, path)
+			delete(w.pending, path)
 		} else {
 			changes = append(changes, c)
 		}
@@ -101,8 +103,8 @@ func (w *Workspace) differences() (changes []Change) {
 	return changes
 }
 
-// sift records the differences that are the user's, and returns the run's.
-func (w *Workspace) sift(thread *journal.Thread, by func(Change) Author) (runs []Change, err error) {
+// recordUsers records the differences that are the user's, and returns the run's.
+func (w *Workspace) recordUsers(thread *journal.Thread, by func(Change) Author) (runs []Change, err error) {
 	var users []Change
 	for _, c := range w.differences() {
 		if by(c) == User || w.outOfReach(c) {
@@ -112,13 +114,13 @@ func (w *Workspace) sift(thread *journal.Thread, by func(Change) Author) (runs [
 		}
 	}
 	w.record(thread, User, users)
-	return runs, w.part(thread, users)
+	return runs, w.separateEdits(thread, users)
 }
 
 // outOfReach reports whether no caged process can have made a change.
 func (w *Workspace) outOfReach(c Change) bool {
 	if secret, masked := w.secrets[c.Path]; masked {
-		return !w.Baseline.GitGuarded && slices.Contains(w.fenced, c.Path) || secret.Exists() && secret.Entry == w.secretAt(c.Path).Entry
+		return !w.Baseline.GitGuarded && slices.Contains(w.maskedInCage, c.Path) || secret.Exists() && secret.Entry == w.secretAt(c.Path).Entry
 	}
 	return !w.Baseline.GitGuarded && w.isSealed(c.Path)
 }
@@ -127,7 +129,8 @@ func (w *Workspace) outOfReach(c Change) bool {
 func (w *Workspace) record(thread *journal.Thread, by Author, changes []Change) {
 	for i := range changes {
 		c := &changes[i]
-		if delete(w.owed, c.Path); c.Standing.IsSource() {
+		delete(w.pending, c.Path)
+		if c.Standing.IsSource() {
 			w.source = tree.Hash{}
 		}
 		if w.isSecret(by, *c) {
@@ -139,9 +142,9 @@ func (w *Workspace) record(thread *journal.Thread, by Author, changes []Change) 
 		case c.Standing == Secret:
 			delete(w.secrets, c.Path)
 		case c.Standing.IsSource(), by == User:
-			w.keep(thread, *c)
+			w.snapshotAfter(thread, *c)
 		}
-		if _, before := w.now[c.Path]; !before && (by == Run || w.Baseline.Isolated) {
+		if _, before := w.latest[c.Path]; !before && (by == Run || w.Baseline.Isolated) {
 			w.store.want(thread, c.Path)
 		}
 	}
@@ -150,21 +153,21 @@ func (w *Workspace) record(thread *journal.Thread, by Author, changes []Change) 
 	}
 }
 
-// part keeps the user's edits to files that the run has changed out of the run's
-// diff, by making them to the diff's other side too. One that overlaps the
-// run's cannot be parted from it.
-func (w *Workspace) part(thread *journal.Thread, edits []Change) error {
+// separateEdits keeps the user's edits to files that the run has changed out of
+// the run's diff, by making them to the diff's old side too. An edit that overlaps
+// the run's cannot be separated, and stays in the diff.
+func (w *Workspace) separateEdits(thread *journal.Thread, edits []Change) error {
 	var parted Parted
 	for _, c := range edits {
-		if w.spans[c.Path] == nil || !c.Standing.IsSource() {
+		if w.byRun[c.Path] == nil || !c.Standing.IsSource() {
 			continue
 		}
 		var without file
 		var err error
 		if c.After.Exists() {
-			without.Entry = w.before(c.Path)
+			without.Entry = w.withoutRun(c.Path)
 			if without.content, err = w.Content(c.Path, without.Entry); err == nil {
-				without, err = w.step(without, c)
+				without, err = w.replay(without, c)
 			}
 		}
 		if errors.Is(err, errConflict) || errors.Is(err, journal.ErrNoBlob) {
@@ -172,7 +175,8 @@ func (w *Workspace) part(thread *journal.Thread, edits []Change) error {
 		} else if err != nil {
 			return err
 		}
-		if parted = append(parted, Part{c.Path, without.Entry}); without.IsFile() {
+		parted = append(parted, Part{c.Path, without.Entry})
+		if without.IsFile() {
 			thread.Keep(without.content)
 		}
 	}

@@ -1,11 +1,9 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -22,8 +20,7 @@ import (
 const (
 	// MaxParcel is the size in bytes of the largest source that can travel.
 	MaxParcel = 512 << 20
-	// packSize ends a pack, as does one path in 256. So an edit changes one pack,
-	// or few, and the others are stored once.
+	// packSize is the bytes of content after which a pack ends.
 	packSize = 4 << 20
 )
 
@@ -38,48 +35,21 @@ type Parcel struct {
 	Packs    []tree.Hash `json:"packs"`
 }
 
-// A pack is a line of JSON that lists these, and then the content of each.
-type packed struct {
-	Path  tree.Path   `json:"path"`
-	Mode  fs.FileMode `json:"mode"`
-	Size  int64       `json:"size,omitempty"`
-	Where where       `json:"where"`
-
-	content []byte
-}
-
-// where is the places that have a version of a file.
-type where uint8
-
-const (
-	inTree where = 1 << iota
-	inIndex
-	inCommit
-)
-
 // Pack packs the gate's workspace, and gives each pack to put. A source over
 // MaxParcel is an *event.UsageError, before the first put.
 func Pack(ctx context.Context, g *gate.Gate, put func(tree.Hash, []byte) error) (Parcel, error) {
-	x, err := readIndex(ctx, g)
+	s, err := inspect(ctx, g)
 	if err != nil {
 		return Parcel{}, err
 	}
-	s := &survey{index: x, ctx: ctx, w: newWorkspace(g, g, nil, newHistory(nil))}
-	if err := s.look(func() bool { return false }); err != nil {
-		return Parcel{}, err
-	}
-	defer s.w.Close()
 	s.w.Baseline.Submodules = s.submodules
-	files, err := s.travelling()
+	files, err := s.toPack()
 	if err != nil {
 		return Parcel{}, err
 	}
 	parcel := Parcel{Name: filepath.Base(g.Workspace), Git: s.top != "", Revision: s.revision, Excludes: s.outerRules()}
 	for len(files) > 0 {
-		n := 0
-		for size := int64(0); n < len(files) && size < packSize && (n == 0 || tree.Sum([]byte(files[n].Path))[0] != 0); n++ {
-			size += files[n].Size
-		}
+		n := packLength(files)
 		pack, err := s.pack(files[:n])
 		if err != nil {
 			return parcel, err
@@ -93,8 +63,22 @@ func Pack(ctx context.Context, g *gate.Gate, put func(tree.Hash, []byte) error) 
 	return parcel, nil
 }
 
-// travelling lists what is to be packed, with the content of what only git has.
-func (s *survey) travelling() (files []packed, _ error) {
+// packLength returns how many of files go in the next pack. Besides its size, one
+// path in 256 ends a pack, chosen by its hash. So an edit changes one pack, or
+// few, and the others are stored once.
+func packLength(files []packed) int {
+	var size int64
+	for n, file := range files {
+		if n > 0 && (size >= packSize || tree.Sum([]byte(file.Path))[0] == 0) {
+			return n
+		}
+		size += file.Size
+	}
+	return len(files)
+}
+
+// toPack lists what is to be packed, with the content of what only git has.
+func (s *survey) toPack() (files []packed, _ error) {
 	w, g := s.w, s.w.gate
 	masks := slices.Concat(g.Masks, secret.Paths(g.Places.Home, gate.Getenv(g.Environ)))
 	masked := func(path tree.Path) bool {
@@ -107,7 +91,7 @@ func (s *survey) travelling() (files []packed, _ error) {
 	var total int64
 	var largest item
 	clean := map[tree.Path]bool{}
-	for _, it := range w.picture {
+	for _, it := range w.manifest {
 		if !it.Standing.IsSource() || masked(it.Path) || it.Mode.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 			continue
 		}
@@ -117,7 +101,8 @@ func (s *survey) travelling() (files []packed, _ error) {
 		} else if it.IsFile() && t.staged != "" && t.base == "" {
 			file.Where |= inIndex
 		}
-		if files, total = append(files, file), total+it.Size; it.Size > largest.Size {
+		files, total = append(files, file), total+it.Size
+		if it.Size > largest.Size {
 			largest = it
 		}
 	}
@@ -127,16 +112,17 @@ func (s *survey) travelling() (files []packed, _ error) {
 	}
 	var bases []object
 	for path, t := range s.files {
-		sparse := t.tag == 'S' && !w.picture.find(path).Exists()
-		if t.base != "" && !clean[path] && !sparse && !masked(path) && w.picture.find(path).Standing.IsSource() {
-			bases = append(bases, object{path, t.base.id(), w.picture.find(path).Size})
+		sparse := t.tag == 'S' && !w.manifest.find(path).Exists()
+		if t.base != "" && !clean[path] && !sparse && !masked(path) && w.manifest.find(path).Standing.IsSource() {
+			bases = append(bases, object{path, t.base.id(), w.manifest.find(path).Size})
 		}
 	}
 	err = w.fromGit(s.ctx, bases, func(o object, content []byte) error {
 		if content == nil {
 			return nil // A partial clone lacks it, so the file travels as an untracked one.
 		}
-		if total += int64(len(content)); total > MaxParcel {
+		total += int64(len(content))
+		if total > MaxParcel {
 			return event.Usagef("with what your uncommitted work has replaced, the source is over the %s that a fleet takes; commit that work", text.Bytes(MaxParcel))
 		}
 		files = append(files, packed{o.path, s.files[o.path].base.fileMode(tree.Entry{}), int64(len(content)), inIndex | inCommit, content})
@@ -146,17 +132,19 @@ func (s *survey) travelling() (files []packed, _ error) {
 	return files, err
 }
 
-// outerRules returns the rules from the top of the repository down to the
-// workspace. Where that is not the top, only those for any depth still fit.
+// outerRules returns the ignore rules that come from outside the workspace, as the
+// text of one file. If the workspace is not the repository's top, it leaves out
+// those tied to a path, which would mean something else in the parcel.
 func (s *survey) outerRules() string {
 	var outer strings.Builder
-	rules := &s.w.eye.rules
+	rules := &s.w.classifier.rules
 	for _, file := range rules.files {
 		if file.Dir != "" && (file.Dir == rules.prefix || !rules.prefix.Within(file.Dir)) {
 			continue
 		}
 		for line := range strings.Lines(string(file.Text)) {
-			if line = strings.TrimRight(line, "\r\n"); rules.prefix == "" || !strings.Contains(strings.TrimPrefix(strings.TrimSuffix(line, "/"), "**/"), "/") {
+			line = strings.TrimRight(line, "\r\n")
+			if rules.prefix == "" || !strings.Contains(strings.TrimPrefix(strings.TrimSuffix(line, "/"), "**/"), "/") {
 				outer.WriteString(line + "\n")
 			}
 		}
@@ -164,6 +152,8 @@ func (s *survey) outerRules() string {
 	return outer.String()
 }
 
+// pack returns the stored form of files, and fails if one has changed since the
+// survey.
 func (s *survey) pack(files []packed) ([]byte, error) {
 	pack, _ := json.Marshal(files) // It is plain data.
 	pack = append(pack, '\n')
@@ -171,38 +161,11 @@ func (s *survey) pack(files []packed) ([]byte, error) {
 		content := file.content
 		if file.Where&inTree != 0 && !file.Mode.IsDir() {
 			content, _ = readAll(s.w.gate.Workspace, file.Path, file.Mode, file.Size) // The hash tells.
-			if tree.Sum(content) != s.w.picture.find(file.Path).Hash {
+			if tree.Sum(content) != s.w.manifest.find(file.Path).Hash {
 				return nil, fmt.Errorf("%s cannot be read, or %w", file.Path, ErrStale)
 			}
 		}
 		pack = append(pack, content...)
 	}
 	return pack, s.ctx.Err()
-}
-
-func parsePack(pack []byte) (files []packed, _ error) {
-	head, rest, _ := bytes.Cut(pack, []byte("\n"))
-	if err := json.Unmarshal(head, &files); err != nil {
-		return nil, fmt.Errorf("a pack of the source is damaged: %w", err)
-	}
-	for i, file := range files {
-		if file.Size < 0 || file.Size > int64(len(rest)) {
-			return nil, errors.New("a pack of the source is cut short")
-		}
-		if err := checkForeign(file.Path, file.Mode); err != nil {
-			return nil, err
-		}
-		files[i].content, rest = rest[:file.Size], rest[file.Size:]
-	}
-	return files, nil
-}
-
-// checkForeign refuses what no source has, when another machine names it.
-func checkForeign(path tree.Path, mode fs.FileMode) error {
-	name := string(path)
-	if !filepath.IsLocal(name) || filepath.ToSlash(filepath.Clean(name)) != name || name == "." || strings.ContainsRune(name, 0) ||
-		strings.Contains("/"+strings.ToLower(name)+"/", "/.git/") || mode&^(fs.ModePerm|fs.ModeDir|fs.ModeSymlink) != 0 {
-		return fmt.Errorf("%q, with mode %v, cannot be part of a source", name, mode)
-	}
-	return nil
 }

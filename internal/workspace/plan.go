@@ -34,27 +34,27 @@ type Plan struct {
 	merges  [][]byte // the content that the journal does not hold yet
 }
 
-// steps are the changes to make to each path, in order.
-type steps map[tree.Path][]Change
+// changesByPath holds each path's changes, in order.
+type changesByPath map[tree.Path][]Change
 
-// plan works out what comes of taking steps in dir.
-func (h *History) plan(dir string, steps steps, maxSize int64) (Plan, error) {
+// plan works out what comes of making changes in dir, and writes nothing.
+func (h *History) plan(dir string, changes changesByPath, maxSize int64) (Plan, error) {
 	plan := Plan{maxSize: maxSize}
 	uncopied := func(e tree.Entry) bool { return e.IsFile() && (e.Blob == tree.BlobID{} || e.Size > maxSize) }
-	for _, path := range slices.Sorted(maps.Keys(steps)) {
-		standing := steps[path][0].Standing
-		if standing > Ignored || h.now[path].Standing == Secret {
+	for _, path := range slices.Sorted(maps.Keys(changes)) {
+		standing := changes[path][0].Standing
+		if !standing.isSourceOrIgnored() || h.latest[path].Standing == Secret {
 			continue
 		}
 		start, err := readFile(dir, path, maxSize)
 		end, merged := start, false
-		for i := 0; i < len(steps[path]) && err == nil; i++ {
-			c := steps[path][i]
-			end, err = h.step(end, c)
+		for i := 0; i < len(changes[path]) && err == nil; i++ {
+			c := changes[path][i]
+			end, err = h.replay(end, c)
 			merged = end.Hash != c.After.Hash
 		}
 		switch {
-		case err != nil && slices.ContainsFunc(steps[path], func(c Change) bool { return uncopied(c.Before) || uncopied(c.After) }):
+		case err != nil && slices.ContainsFunc(changes[path], func(c Change) bool { return uncopied(c.Before) || uncopied(c.After) }):
 			plan.Skipped = append(plan.Skipped, path)
 		case errors.Is(err, errConflict), errors.Is(err, errUncopyable):
 			plan.refuse(path, standing)
@@ -70,10 +70,12 @@ func (h *History) plan(dir string, steps steps, maxSize int64) (Plan, error) {
 			}
 		}
 	}
-	plan.spare(dir)
+	plan.dropObstructed(dir)
 	return plan, nil
 }
 
+// refuse leaves a path out of the plan. That is a conflict unless the path is
+// ignored.
 func (p *Plan) refuse(path tree.Path, standing Standing) {
 	if standing == Ignored {
 		p.Skipped = append(p.Skipped, path)
@@ -82,9 +84,9 @@ func (p *Plan) refuse(path tree.Path, standing Standing) {
 	}
 }
 
-// spare takes out the changes that would displace something for which the plan
+// dropObstructed takes out the changes that would displace something for which the plan
 // does not account: what a folder holds, or a file where a folder is needed.
-func (p *Plan) spare(dir string) {
+func (p *Plan) dropObstructed(dir string) {
 	after := map[tree.Path]tree.Entry{}
 	for _, c := range p.Changes {
 		after[c.Path] = c.After
@@ -97,11 +99,12 @@ func (p *Plan) spare(dir string) {
 		if c.Before.Mode.IsDir() && !c.After.Mode.IsDir() {
 			entries, err := os.ReadDir(filepath.Join(dir, string(c.Path)))
 			if err != nil || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return stays(join(c.Path, e.Name())) }) {
-				if delete(after, c.Path); c.After.Exists() {
+				delete(after, c.Path)
+				if c.After.Exists() {
 					p.refuse(c.Path, c.Standing)
 				}
 			}
-		} else if above := obstacle(dir, c.Path); above != "" && !after[above].Mode.IsDir() {
+		} else if above := fileAbove(dir, c.Path); above != "" && !after[above].Mode.IsDir() {
 			delete(after, c.Path)
 			p.refuse(c.Path, c.Standing)
 		}
@@ -114,8 +117,9 @@ func (p *Plan) spare(dir string) {
 	slices.Sort(p.Skipped)
 }
 
-// step makes the change c to a file that may not be as c found it.
-func (h *History) step(now file, c Change) (file, error) {
+// replay makes the change c to a file that may no longer be as c found it, merging
+// if need be. It fails with errConflict if both cannot be kept.
+func (h *History) replay(now file, c Change) (file, error) {
 	mode := now.Mode
 	if mode == c.Before.Mode {
 		mode = c.After.Mode
@@ -157,13 +161,13 @@ func (h *History) carryOut(g *gate.Gate, thread *journal.Thread, effect gate.Eff
 	}
 	for _, c := range plan.Changes {
 		if c.Before.IsFile() {
-			stage(thread, g.Workspace, c.Path, c.Before)
+			stageFile(thread, g.Workspace, c.Path, c.Before)
 		}
 	}
 	if err := thread.Record(); err != nil {
 		return err
 	}
-	if err := plan.current(g.Workspace); err != nil {
+	if err := plan.checkFolder(g.Workspace); err != nil {
 		return err
 	}
 	h.note(thread, fact)
@@ -171,7 +175,7 @@ func (h *History) carryOut(g *gate.Gate, thread *journal.Thread, effect gate.Eff
 		for _, c := range slices.Backward(plan.Changes) {
 			// A long plan leaves the user time to save a file.
 			if c.Before.IsFile() && !c.After.Mode.IsDir() {
-				if err := plan.holds(g.Workspace, c); err != nil {
+				if err := plan.checkFile(g.Workspace, c); err != nil {
 					return err
 				}
 			}
@@ -184,24 +188,31 @@ func (h *History) carryOut(g *gate.Gate, thread *journal.Thread, effect gate.Eff
 	return errors.Join(err, thread.Record())
 }
 
-// current checks that dir is still as the plan found it.
-func (p Plan) current(dir string) error {
+// checkFolder checks that dir is still as the plan found it.
+func (p Plan) checkFolder(dir string) error {
 	again := Plan{Changes: slices.Clone(p.Changes)}
-	again.spare(dir)
+	again.dropObstructed(dir)
 	if refused := slices.Concat(again.Conflicts, again.Skipped); len(refused) > 0 {
 		return fmt.Errorf("%s %w", refused[0], ErrStale)
 	}
 	for _, c := range p.Changes {
-		if err := p.holds(dir, c); err != nil {
+		if err := p.checkFile(dir, c); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p Plan) holds(dir string, c Change) error {
+// checkFile fails with ErrStale unless c's path is still as the plan found it.
+func (p Plan) checkFile(dir string, c Change) error {
 	if now, err := readFile(dir, c.Path, p.maxSize); err != nil || now.Entry != c.Before {
 		return fmt.Errorf("%s %w", c.Path, ErrStale)
 	}
 	return nil
+}
+
+func (s changesByPath) add(changes []Change) {
+	for _, c := range changes {
+		s[c.Path] = append(s[c.Path], c)
+	}
 }

@@ -25,12 +25,12 @@ type Product struct {
 func (w *Workspace) Products() (products []Product) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, c := range w.net() {
+	for _, c := range w.netChanges() {
 		if c.Standing.IsSource() || c.Standing == Guarded || c.Before.Exists() ||
 			slices.ContainsFunc(products[max(len(products)-1, 0):], func(p Product) bool { return c.Path.Within(p.Path) }) {
 			continue
 		}
-		_, theirs := w.theirs[c.Path]
+		_, theirs := w.byUser[c.Path]
 		products = append(products, Product{c.Path, c.Standing == Regenerable && !toolchain.Dependencies(c.Path.Base()) && !theirs})
 	}
 	return products

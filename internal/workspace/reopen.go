@@ -40,14 +40,14 @@ func Reopen(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Workspa
 // watchAgain opens a camera that sees each path as the earlier ones did.
 func (w *Workspace) watchAgain(ctx context.Context) (err error) {
 	b := &w.Baseline
-	if w.picture, err = loadManifest(w.journal, b.Manifest); err != nil {
+	if w.manifest, err = loadManifest(w.journal, b.Manifest); err != nil {
 		return err
 	}
-	w.eye.guardGit = func() bool { return b.GitGuarded }
-	w.eye.picture, w.eye.repositories, w.eye.recorded = w.picture, b.Repositories, w.now
-	w.eye.rules.restore(b.Prefix, b.Rules)
-	w.camera, err = w.gate.Watch(ctx, w.gate.Workspace, w.eye.sight)
-	w.eye.recorded = nil
+	w.classifier.guardsGit = func() bool { return b.GitGuarded }
+	w.classifier.manifest, w.classifier.repositories, w.classifier.recorded = w.manifest, b.Repositories, w.latest
+	w.classifier.rules.restore(b.Prefix, b.Rules)
+	w.camera, err = w.gate.Watch(ctx, w.gate.Workspace, w.classifier.sight)
+	w.classifier.recorded = nil
 	return err
 }
 
@@ -55,22 +55,24 @@ func (w *Workspace) watchAgain(ctx context.Context) (err error) {
 // as Reopen found it.
 func (w *Workspace) Recovered() Report { return w.recovered }
 
+// catchUp attributes all that has changed since the history's last entry, and ends
+// a shift that a crash left open.
 func (w *Workspace) catchUp(thread *journal.Thread) (err error) {
 	for path, entry := range w.camera.Files() {
 		if w.known(path) != entry {
-			w.owed[path] = true
+			w.pending[path] = true
 		}
 	}
-	for _, it := range w.picture {
+	for _, it := range w.manifest {
 		if !w.camera.Entry(it.Path).Exists() {
-			w.owed[it.Path] = true
+			w.pending[it.Path] = true
 		}
 	}
-	for path := range w.now {
-		w.owed[path] = true
+	for path := range w.latest {
+		w.pending[path] = true
 	}
-	w.fenced = w.Masked()
-	for _, path := range w.fenced {
+	w.maskedInCage = w.Masked()
+	for _, path := range w.maskedInCage {
 		w.learnSecrets(path)
 	}
 	if !w.Interrupted() {
@@ -80,15 +82,15 @@ func (w *Workspace) catchUp(thread *journal.Thread) (err error) {
 		return thread.Record()
 	}
 
-	w.store.want(thread, slices.Collect(maps.Keys(w.now))...)
+	w.store.want(thread, slices.Collect(maps.Keys(w.latest))...)
 	last, by := w.shifts[len(w.shifts)-1], User.made
-	death := lastPulse(w.gate, last.At)
+	death := deadBy(w.gate, last.At)
 	if unsettled, err := gate.Unsettled(w.journal, journal.Query{Run: w.gate.Run, Sender: last.sender}); err != nil {
 		return err
 	} else if unsettled {
 		// Nothing caged outlives pawl, so what was written later is the user's.
 		later, changes := map[tree.Path]bool{}, w.differences()
-		isLoss := w.isLoss(w.heirs(changes))
+		isLoss := w.lossTest(w.relocations(changes))
 		for _, c := range changes {
 			info, err := os.Lstat(w.abs(c.Path))
 			later[c.Path] = err == nil && changedAt(info).After(death) && (c.Standing == Guarded || !isLoss(c))

@@ -92,7 +92,7 @@ func TestWhatIsWrittenWellAfterAKillIsTheUsers(t *testing.T) {
 	r := newRig(t, dirty)
 	r.crash("", `touch half`)
 	death := time.Now()
-	beat(r.gate, death.Add(-pulseSlack))
+	beat(r.gate, death.Add(-beatSlack))
 	for !changedAt(must(os.Stat(r.Workspace))).After(death) {
 		r.user(`rm -f mine; touch mine`)
 	}

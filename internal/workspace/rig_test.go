@@ -284,7 +284,7 @@ func (r *rig) stores(text string) bool {
 
 // standing names the files that have it in the baseline, and the folders that are not entered.
 func (r *rig) standing(s Standing) (found []tree.Path) {
-	for _, it := range r.w.picture {
+	for _, it := range r.w.manifest {
 		if it.Standing == s && (it.IsFile() || s == Regenerable || s == Bulky) {
 			found = append(found, it.Path)
 		}

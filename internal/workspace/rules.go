@@ -2,10 +2,13 @@ package workspace
 
 import (
 	"bytes"
+	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/git-pkgs/gitignore"
 
+	"pawl/internal/tomlfile"
 	"pawl/internal/tree"
 )
 
@@ -48,9 +51,50 @@ func (r *rules) ignore(path tree.Path, isDir bool) bool {
 	return r.matcher.MatchPath(string(r.fromTop(path)), isDir)
 }
 
+// fromTop turns a path of the workspace into one from the repository's top.
 func (r *rules) fromTop(path tree.Path) tree.Path {
 	if path == "." {
 		return r.prefix
 	}
 	return join(r.prefix, string(path))
+}
+
+// ruleText is empty for a file that git would not read either.
+func ruleText(path string) []byte {
+	text, _ := tomlfile.ReadOptional(path)
+	return text
+}
+
+// readOuterRules reads the rules that come from outside the workspace.
+func (s *survey) readOuterRules() {
+	var files []RuleFile
+	for _, path := range s.excludes {
+		files = append(files, RuleFile{Text: ruleText(path)})
+	}
+	var prefix tree.Path
+	if rel, err := filepath.Rel(s.top, s.w.origin.Workspace); err == nil && rel != "." {
+		for name := range strings.SplitSeq(filepath.ToSlash(rel), "/") {
+			files = append(files, RuleFile{prefix, ruleText(filepath.Join(s.top, string(prefix), ".gitignore"))})
+			prefix = join(prefix, name)
+		}
+	}
+	rules := &s.w.classifier.rules
+	rules.restore(prefix, files)
+	if prefix != "" && len(s.files) == 0 && rules.ignore(".", true) {
+		rules.restore("", nil) // The repository around it, such as one of dotfiles, disowns the workspace.
+	}
+}
+
+// readRules reads the .gitignore in dir, as the revision to judge against had it.
+func (s *survey) readRules(dir tree.Path) {
+	path := join(dir, ".gitignore")
+	text := ruleText(s.w.abs(path))
+	if id := s.files[path].base.id(); s.against && s.revision != "" && !namesBlob(id, text) {
+		text = nil
+		if id != "" {
+			// Without the old rules more files count as changed, never fewer.
+			text, _ = s.w.git(dir).Run(s.ctx, nil, "cat-file", "blob", id)
+		}
+	}
+	s.w.classifier.rules.add(RuleFile{s.w.classifier.rules.fromTop(dir), text})
 }

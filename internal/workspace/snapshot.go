@@ -12,9 +12,7 @@ import (
 	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/policy"
-	"pawl/internal/secret"
 	"pawl/internal/text"
-	"pawl/internal/tomlfile"
 	"pawl/internal/tree"
 )
 
@@ -23,25 +21,30 @@ const (
 	maxEager  = 1 << 20 // a larger file is read by the commit, and never whole
 )
 
-// snapshot stages a copy of each item, and seals those that do not fit the
-// limits, along with files that a hard link joins to the outside. Small files
-// come first, and git's own last.
+// snapshot stages a copy of each item. It seals, which is to make read-only, those
+// that do not fit the limits, along with files that a hard link joins to the
+// outside. Small files come first, and git's own last.
 func (w *Workspace) snapshot(thread *journal.Thread, items []item) error {
-	slices.SortStableFunc(items, func(a, b item) int {
-		return cmp.Or(cmp.Compare(a.Standing/Guarded, b.Standing/Guarded), cmp.Compare(a.Size, b.Size))
-	})
-	sealed := slices.DeleteFunc(w.camera.Escapes(), func(path tree.Path) bool { return w.picture.find(path).Standing > Ignored })
+	rank := func(it item) int {
+		if it.Standing == Guarded {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(items, func(a, b item) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Size, b.Size)) })
+	sealed := slices.DeleteFunc(w.camera.Escapes(), func(path tree.Path) bool { return !w.manifest.find(path).Standing.isSourceOrIgnored() })
 	room := w.gate.Limits.SnapshotTotal
 	for _, it := range items {
 		if w.canKeep(it) && it.Size <= room {
 			room -= it.Size
-			stage(thread, w.gate.Workspace, it.Path, it.Entry)
+			stageFile(thread, w.gate.Workspace, it.Path, it.Entry)
 		} else if it.Standing != Guarded {
 			sealed = append(sealed, it.Path)
 		}
 	}
 	sealed = slices.DeleteFunc(sealed, w.givenUp)
-	if slices.Sort(sealed); len(sealed) > maxSealed {
+	slices.Sort(sealed)
+	if len(sealed) > maxSealed {
 		return event.Usagef("%d files, such as %s, cannot be protected: they are hard-linked to files outside the workspace, or past the %s that a snapshot may take; "+
 			"raise limits.snapshot_total, or give them up with --allow write=PATH", len(sealed), sealed[0], text.Bytes(w.gate.Limits.SnapshotTotal))
 	}
@@ -65,12 +68,12 @@ func (w *Workspace) isSealed(path tree.Path) bool {
 	return sealed
 }
 
-// sealedSince returns what the user has brought since the baseline, and no
-// snapshot can hold.
+// sealedSince returns what must be read-only besides the baseline's Sealed: what
+// the user has brought since, and no snapshot can hold.
 func (w *Workspace) sealedSince() (sealed []tree.Path) {
-	for path, entry := range w.theirs {
-		it := item{path, entry, w.now[path].Standing}
-		tooLarge := it.Standing == Bulky || it.Standing <= Ignored && it.IsFile() && !w.canKeep(it)
+	for path, entry := range w.byUser {
+		it := item{path, entry, w.latest[path].Standing}
+		tooLarge := it.Standing == Bulky || it.Standing.isSourceOrIgnored() && it.IsFile() && !w.canKeep(it)
 		if it.Exists() && (path.Base() == ".git" || tooLarge && !w.givenUp(path)) {
 			sealed = append(sealed, path)
 		}
@@ -79,15 +82,16 @@ func (w *Workspace) sealedSince() (sealed []tree.Path) {
 	return sealed[:min(len(sealed), maxSealed)]
 }
 
-// keep stages a copy of a file as a change has left it. None may take over half
+// snapshotAfter stages a copy of a file as a change has left it. None may take over half
 // of the room that is left, so large files never crowd out small ones.
-func (w *Workspace) keep(thread *journal.Thread, c Change) {
+func (w *Workspace) snapshotAfter(thread *journal.Thread, c Change) {
 	e, root := c.After, w.gate.Workspace
 	if !w.canKeep(item{c.Path, e, c.Standing}) || e.Size > (w.gate.Limits.SnapshotTotal-w.store.taken)/2 {
 		return
 	}
-	if w.store.taken += e.Size; e.Size > maxEager {
-		stage(thread, root, c.Path, e)
+	w.store.taken += e.Size
+	if e.Size > maxEager {
+		stageFile(thread, root, c.Path, e)
 		return
 	}
 	// By the next commit the user may have edited it, and a merge would lack its base.
@@ -95,9 +99,9 @@ func (w *Workspace) keep(thread *journal.Thread, c Change) {
 	thread.KeepFrom(e.Hash, e.Size, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), err })
 }
 
-// stage has the file at path copied by the thread's next commit, if it is still e.
-func stage(thread *journal.Thread, root string, path tree.Path, e tree.Entry) {
-	thread.KeepFrom(e.Hash, e.Size, func() (io.ReadCloser, error) { return open(root, path, e.Mode) })
+// stageFile has the file at path copied by the thread's next commit, if it is still e.
+func stageFile(thread *journal.Thread, root string, path tree.Path, e tree.Entry) {
+	thread.KeepFrom(e.Hash, e.Size, func() (io.ReadCloser, error) { return openContent(root, path, e.Mode) })
 }
 
 // Content returns the bytes that path had when it was e, or nothing if it was
@@ -116,31 +120,4 @@ func (h *History) Content(path tree.Path, e tree.Entry) ([]byte, error) {
 		return nil, fmt.Errorf("no snapshot of %s can be read: %w", path, err)
 	}
 	return content, nil
-}
-
-// learnSecrets has the values in a masked file redacted from now on, and holds
-// the file in memory, for a cage that cannot keep it from harm.
-func (w *Workspace) learnSecrets(path tree.Path) {
-	content, _ := tomlfile.ReadOptional(w.abs(path)) // What pawl cannot read, no cage can.
-	w.gate.Secrets.Add(secret.FromFile(content)...)
-	w.secrets[path] = w.secretAt(path)
-}
-
-func (w *Workspace) secretAt(path tree.Path) file {
-	f, _ := readFile(w.gate.Workspace, path, tomlfile.MaxSize) // One that cannot be read cannot be put back.
-	return f
-}
-
-// isSecret reports whether a change leaves the user's secrets in a file that the
-// baseline did not have: one that they wrote, or that a role copied from theirs.
-func (w *Workspace) isSecret(by Author, c Change) bool {
-	if !c.After.IsFile() || c.Standing > Ignored || !secret.IsEnvFile(c.Path.Base()) || w.picture.find(c.Path).Exists() {
-		return false
-	}
-	for _, f := range w.secrets {
-		if f.Size > 0 && f.Hash == c.After.Hash {
-			return true
-		}
-	}
-	return by == User
 }

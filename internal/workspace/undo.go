@@ -12,24 +12,24 @@ func (h *History) Wrote() bool {
 	if len(h.applied) > 0 || h.Baseline.Isolated || h.Baseline.Against {
 		return len(h.applied) > 0
 	}
-	return h.Interrupted() || len(h.undos) > 0 || slices.ContainsFunc(h.net(), func(c Change) bool { return c.Standing != Regenerable })
+	return h.Interrupted() || len(h.undos) > 0 || slices.ContainsFunc(h.netChanges(), func(c Change) bool { return c.Standing != Regenerable })
 }
 
 // PlanUndo works out how to revert the run in the user's folder dir, or the last
 // undo if there was one. The History of an Interrupted run lacks its last
 // changes until Reopen has found them.
 func (h *History) PlanUndo(dir string, maxSize int64) (Plan, error) {
-	done := h.spans
+	done := h.byRun
 	switch {
 	case len(h.undos) > 0:
-		done = steps{}
+		done = changesByPath{}
 		done.add(h.undos[len(h.undos)-1].Changes)
 	case h.Baseline.Isolated:
 		done = h.applied
 	case h.Baseline.Against:
 		done = nil // What it judges is the user's work.
 	}
-	back := steps{}
+	back := changesByPath{}
 	for path, changes := range done {
 		for _, c := range slices.Backward(changes) {
 			c.Before, c.After = c.After, c.Before
@@ -39,12 +39,6 @@ func (h *History) PlanUndo(dir string, maxSize int64) (Plan, error) {
 	plan, err := h.plan(dir, back, maxSize)
 	plan.Redo = len(h.undos)%2 == 1
 	return plan, err
-}
-
-func (s steps) add(changes []Change) {
-	for _, c := range changes {
-		s[c.Path] = append(s[c.Path], c)
-	}
 }
 
 // Undo makes a plan's Changes in the gate's workspace, whatever its Conflicts.

@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"pawl/internal/gate"
-	"pawl/internal/journal"
 	"pawl/internal/text"
 	"pawl/internal/tree"
 )
@@ -37,9 +34,10 @@ func (p Parcel) Folder() string {
 
 // An unpacker builds a repository of one commit, the same each time.
 type unpacker struct {
-	git            gate.Git
-	blobs          []byte // for fast-import
-	commit, staged []byte
+	git    gate.Git
+	blobs  []byte // input for fast-import
+	commit []byte // the files of the commit, for fast-import
+	staged []byte // input for update-index
 }
 
 // Unpack makes a's workspace, which must not exist, hold what p does. get
@@ -57,10 +55,12 @@ func (p Parcel) Unpack(ctx context.Context, a gate.Authority, get func(tree.Hash
 			}
 			files, err := parsePack(pack)
 			for _, file := range files {
-				if total += len(file.content); total > MaxParcel {
+				total += len(file.content)
+				if total > MaxParcel {
 					return fmt.Errorf("the source is over %s", text.Bytes(MaxParcel))
 				}
-				if u.track(file); err == nil && file.Where&inTree != 0 {
+				u.track(file)
+				if err == nil && file.Where&inTree != 0 {
 					err = f.Put(file.Path, file.Mode, file.content)
 				}
 			}
@@ -84,6 +84,7 @@ func (p Parcel) initRepository(f gate.Folder) error {
 		f.Put(".git/HEAD", 0o644, []byte("ref: refs/heads/main\n")), f.Put(".git/info/exclude", 0o644, []byte(p.Excludes)))
 }
 
+// track adds a file to what git is to be given, if the index or the commit has it.
 func (u *unpacker) track(file packed) {
 	if file.Where&inIndex == 0 {
 		return
@@ -97,6 +98,7 @@ func (u *unpacker) track(file packed) {
 	}
 }
 
+// load gives git the blobs so far, to bound the memory that they take.
 func (u *unpacker) load(ctx context.Context) error {
 	_, err := u.git.Run(ctx, u.blobs, "fast-import", "--quiet")
 	u.blobs = u.blobs[:0]
@@ -117,32 +119,4 @@ func (u *unpacker) finish(ctx context.Context) error {
 		indexed <- err
 	}()
 	return errors.Join(u.load(ctx), <-indexed)
-}
-
-// Rebuild brings dir from the baseline to the last source that h has recorded.
-// It returns what the run had there that no snapshot holds, such as ignored files.
-func (h *History) Rebuild(dir string) (lacking []tree.Path, _ error) {
-	paths := slices.Sorted(maps.Keys(h.now))
-	err := gate.Publish(dir, func(f gate.Folder) error {
-		for _, path := range slices.Backward(paths) {
-			c := h.now[path]
-			if !c.Standing.IsSource() {
-				if c.After.Exists() && h.now[path.Dir()].Standing.IsSource() {
-					lacking = append(lacking, path)
-				}
-				continue
-			}
-			if err := checkForeign(path, c.After.Mode); err != nil {
-				return err
-			}
-			if err := h.put(f, path, c.After); errors.Is(err, journal.ErrNoBlob) {
-				lacking = append(lacking, path)
-			} else if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	slices.Reverse(lacking)
-	return lacking, err
 }

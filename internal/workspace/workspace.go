@@ -5,12 +5,16 @@
 // camera saw it, to the run or to the user. The run cannot destroy uncommitted
 // work: that is put back at once, and what has no snapshot is read-only.
 //
+// A survey takes the baseline, and the classifier gives each path its Standing.
+// A role works at a Desk, which observes each effect: it restores the losses, and
+// enters the rest in the History. A Plan carries the History's changes into the
+// user's folder, or out again; a Parcel carries the source to another machine.
+//
 // All that a Workspace knows, but for secrets, is in the journal, so another
 // process can reopen it.
 package workspace
 
 import (
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -22,28 +26,28 @@ import (
 
 // A Workspace is the folder of one run. It is safe for concurrent use.
 type Workspace struct {
-	gate   *gate.Gate
-	origin *gate.Gate                // of the user's own folder, which is gate's unless the run is isolated
-	wider  atomic.Pointer[gate.Gate] // for views, while more is granted
-	eye    *eye
-	store  *store
-	pulse  pulse
+	gate       *gate.Gate
+	origin     *gate.Gate                // of the user's own folder, which is gate's unless the run is isolated
+	granted    atomic.Pointer[gate.Gate] // opens the views instead of gate, during Granting
+	classifier *classifier
+	store      *store
+	heartbeat  heartbeat
 
 	mu sync.Mutex
 	*History
-	camera    *gate.Camera
-	picture   manifest           // the baseline
-	owed      map[tree.Path]bool // seen to differ from the history, and not yet in it
-	secrets   map[tree.Path]file // the only copy of each masked file
-	fenced    []tree.Path        // the secrets that the role at work cannot reach
-	source    tree.Hash          // the fingerprint, or zero if it must be taken again
-	probed    bool               // this process's cages are known to suit the baseline
-	recovered Report
+	camera       *gate.Camera
+	manifest     manifest           // every path of the baseline
+	pending      map[tree.Path]bool // seen to differ from the history, and not yet in it
+	secrets      map[tree.Path]file // the only copy of each masked file
+	maskedInCage []tree.Path        // the secrets that the role at work cannot reach
+	source       tree.Hash          // the fingerprint, or zero if it must be taken again
+	cageChecked  bool               // this process's cages are known to suit the baseline
+	recovered    Report
 }
 
 func newWorkspace(g, origin *gate.Gate, thread *journal.Thread, history *History) *Workspace {
-	w := &Workspace{gate: g, origin: origin, History: history, owed: map[tree.Path]bool{}, secrets: map[tree.Path]file{}}
-	w.eye = &eye{gate: g, met: map[tree.Path]Standing{}}
+	w := &Workspace{gate: g, origin: origin, History: history, pending: map[tree.Path]bool{}, secrets: map[tree.Path]file{}}
+	w.classifier = &classifier{gate: g, standings: map[tree.Path]Standing{}}
 	w.store = &store{w: w, staged: thread}
 	history.flush = w.store.flush
 	return w
@@ -55,7 +59,7 @@ func (w *Workspace) Gate() *gate.Gate { return w.gate }
 
 // Close stops watching. Call it after closing every cage, and before the journal.
 func (w *Workspace) Close() {
-	w.pulse.stop()
+	w.heartbeat.stop()
 	_ = w.store.fetch() // Reopen tries again.
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -85,31 +89,26 @@ func (w *Workspace) Holds(path tree.Path) bool {
 func (w *Workspace) IsCommitted(path tree.Path) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	it := w.picture.find(path)
+	it := w.manifest.find(path)
 	return it.IsFile() && !it.IsLink() && it.Standing == Committed
 }
 
 // known returns what the history says is at path.
 func (w *Workspace) known(path tree.Path) tree.Entry {
-	if change, ok := w.now[path]; ok {
+	if change, ok := w.latest[path]; ok {
 		return change.After
 	}
-	return w.picture.find(path).Entry
+	return w.manifest.find(path).Entry
 }
 
-// Masked returns the files that hold the user's secrets.
-func (w *Workspace) Masked() []tree.Path {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Concat(w.Baseline.Masked, w.masked)
-}
-
+// fence returns what a cage, for a view or for the workspace itself, must keep
+// read-only or hide.
 func (w *Workspace) fence(view bool) gate.Fence {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	readOnly, masked := w.Baseline.Repositories, slices.Concat(w.Baseline.Masked, w.masked)
 	if !view {
-		w.fenced = masked
+		w.maskedInCage = masked
 		readOnly = slices.Concat(readOnly, w.Baseline.Sealed, w.sealedSince())
 	}
 	return gate.Fence{
@@ -117,21 +116,4 @@ func (w *Workspace) fence(view bool) gate.Fence {
 		ReadOnly: append(under(w.origin.Workspace, w.Baseline.GitDirs), under(w.gate.Workspace, readOnly)...),
 		Secret:   under(w.gate.Workspace, masked),
 	}
-}
-
-func (w *Workspace) abs(path tree.Path) string { return filepath.Join(w.gate.Workspace, string(path)) }
-
-// under returns paths as absolute ones, beneath root.
-func under(root string, paths []tree.Path) []string {
-	absolute := make([]string, len(paths))
-	for i, path := range paths {
-		absolute[i] = filepath.Join(root, string(path))
-	}
-	return absolute
-}
-
-// relative is the inverse of under, for one path.
-func relative(root, path string) tree.Path {
-	rel, _ := filepath.Rel(root, path) // Both are absolute.
-	return tree.Path(filepath.ToSlash(rel))
 }

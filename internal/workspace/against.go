@@ -16,12 +16,12 @@ func (s *survey) sinceBase(thread *journal.Thread, paths []tree.Path) (changes [
 	var wanted []object
 	for _, path := range paths {
 		if base := s.files[path].base; base != "" {
-			wanted = append(wanted, object{path, base.id(), s.w.picture.find(path).Size})
+			wanted = append(wanted, object{path, base.id(), s.w.manifest.find(path).Size})
 		}
 	}
 	before := map[tree.Path]tree.Entry{}
 	err = s.w.fromGit(s.ctx, wanted, func(o object, content []byte) error {
-		after := s.w.picture.find(o.path).Entry
+		after := s.w.manifest.find(o.path).Entry
 		if content == nil {
 			return errors.New("git does not have " + string(o.path) + " as the base revision had it; fetch the whole history")
 		}
@@ -31,9 +31,9 @@ func (s *survey) sinceBase(thread *journal.Thread, paths []tree.Path) (changes [
 		return err
 	})
 	for _, path := range paths {
-		c := tree.Change{Path: path, Before: before[path], After: fileOnly(s.w.picture.find(path).Entry)}
+		c := tree.Change{Path: path, Before: before[path], After: fileOnly(s.w.manifest.find(path).Entry)}
 		if c.Before != c.After {
-			s.w.keep(thread, Change{c, Uncommitted})
+			s.w.snapshotAfter(thread, Change{c, Uncommitted})
 			changes = append(changes, Change{c, Uncommitted})
 		}
 	}
@@ -49,7 +49,7 @@ func (s *survey) asCheckedOut(o object, blob []byte) ([]byte, error) {
 	}
 	repo, inside := s.w.repository(o.path)
 	if repo == "." {
-		inside = s.w.eye.rules.fromTop(inside)
+		inside = s.w.classifier.rules.fromTop(inside)
 	}
 	return s.w.git(repo).Unfiltered(s.ctx, nil, "cat-file", "--filters", "--path="+string(inside), o.id)
 }

@@ -20,12 +20,12 @@ type copier struct {
 	*survey
 	from, to string
 	folder   gate.Folder
-	lent     []tree.Path
+	lent     []tree.Path // see Baseline.Lent
 }
 
-// duplicate copies the surveyed workspace without its build folders, and
+// copyWorkspace copies the surveyed workspace without its build folders, and
 // returns the paths of the original that the copy has to read.
-func (s *survey) duplicate() (lent []tree.Path, err error) {
+func (s *survey) copyWorkspace() (lent []tree.Path, err error) {
 	g := s.w.gate
 	c := &copier{survey: s, from: g.Workspace}
 	if err := DiscardCopy(g.Places, g.Run); err != nil { // of a process that died before its baseline
@@ -39,7 +39,7 @@ func (s *survey) duplicate() (lent []tree.Path, err error) {
 	}
 	err = gate.Publish(c.to, func(f gate.Folder) error {
 		c.folder = f
-		for _, it := range s.w.picture {
+		for _, it := range s.w.manifest {
 			if err := c.item(it); err != nil {
 				return err
 			}
@@ -49,6 +49,8 @@ func (s *survey) duplicate() (lent []tree.Path, err error) {
 	return c.lent, err
 }
 
+// item copies, links or leaves out one path. The camera does not enter a
+// dependency folder, so that is walked here.
 func (c *copier) item(it item) error {
 	source := filepath.Join(c.from, string(it.Path))
 	switch {
@@ -56,10 +58,10 @@ func (c *copier) item(it item) error {
 		return c.link(it.Path)
 	case slices.ContainsFunc(c.w.gate.Masks, func(mask string) bool { return gate.Within(source, mask) }):
 		return nil
-	case it.Standing == Bulky, it.Standing <= Ignored && it.IsFile() && !c.w.canKeep(it):
+	case it.Standing == Bulky, it.Standing.isSourceOrIgnored() && it.IsFile() && !c.w.canKeep(it):
 		c.lent = append(c.lent, it.Path)
 		return c.link(it.Path)
-	case it.Standing <= Ignored:
+	case it.Standing.isSourceOrIgnored():
 		return c.copy(it.Path, it.Mode, it.Size, false)
 	case !it.Mode.IsDir() || !toolchain.Dependencies(it.Path.Base()) && !exists(filepath.Join(source, "pyvenv.cfg")):
 		return nil
@@ -73,14 +75,14 @@ func (c *copier) item(it item) error {
 		case info.Size() > c.w.gate.Limits.SnapshotFile:
 			return c.link(rel)
 		default:
-			return c.copy(rel, info.Mode(), info.Size(), namesItsPlace(rel, entry))
+			return c.copy(rel, info.Mode(), info.Size(), holdsOwnPath(rel, entry))
 		}
 	})
 }
 
-// namesItsPlace reports whether installers write absolute paths into such a
+// holdsOwnPath reports whether installers write absolute paths into such a
 // file: a link, a launcher, or Python's pointer to an editable install.
-func namesItsPlace(path tree.Path, entry fs.DirEntry) bool {
+func holdsOwnPath(path tree.Path, entry fs.DirEntry) bool {
 	name := entry.Name()
 	return entry.Type() == fs.ModeSymlink || slices.Contains([]string{"bin", ".bin"}, path.Dir().Base()) ||
 		strings.HasPrefix(name, "__editable__") || slices.Contains([]string{".pth", ".egg-link"}, filepath.Ext(name))
@@ -90,6 +92,8 @@ func (c *copier) link(path tree.Path) error {
 	return c.folder.Put(path, fs.ModeSymlink, []byte(filepath.Join(c.from, string(path))))
 }
 
+// copy copies one path. With relocate, the original's path is replaced by the
+// copy's in its content.
 func (c *copier) copy(path tree.Path, mode fs.FileMode, size int64, relocate bool) error {
 	if err := c.ctx.Err(); err != nil {
 		return err

@@ -6,11 +6,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"pawl/internal/event"
+	"pawl/internal/journal"
 	"pawl/internal/tree"
 )
 
-// busy fails if git is in the middle of something that a commit would disturb.
-func (x *index) busy() error {
+// checkIdle fails if git is in the middle of something that a commit would disturb.
+func (x *index) checkIdle() error {
 	for _, state := range []struct{ mark, name string }{
 		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase or git am"}, {"MERGE_HEAD", "merge"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick or revert"}, {"BISECT_LOG", "bisection"},
@@ -25,21 +27,22 @@ func (x *index) busy() error {
 	return nil
 }
 
-// yourself is the remedy for a file that pawl cannot commit. See settled.
-const yourself = "commit that file yourself, and resume"
+// commitYourself is the remedy for a file that pawl cannot commit. See
+// committedByUser.
+const commitYourself = "commit that file yourself, and resume"
 
-// obstacle fails if a path cannot take the run's hunks, whatever its content.
-func (c *committer) obstacle(path tree.Path, filter string) error {
+// checkPath fails if a path cannot take the run's hunks, whatever its content.
+func (c *committer) checkPath(path tree.Path, filter string) error {
 	if tag := c.files[path].tag; tag == 'M' || tag == 'm' {
 		return cannotCommit("resolve it, and resume", "git has a conflict in %s", path)
 	}
 	for dir := path.Dir(); dir != "."; dir = dir.Dir() {
 		if slices.Contains(c.links, dir) || exists(filepath.Join(c.w.origin.Workspace, string(dir), ".git")) {
-			return cannotCommit(yourself, "%s belongs to the repository in %s", path, dir)
+			return cannotCommit(commitYourself, "%s belongs to the repository in %s", path, dir)
 		}
 	}
 	if filter != "" {
-		return cannotCommit(yourself, "%s goes through the filter %s, and pawl runs no filter", path, filter)
+		return cannotCommit(commitYourself, "%s goes through the filter %s, and pawl runs no filter", path, filter)
 	}
 	return nil
 }
@@ -62,9 +65,9 @@ func (c *committer) filters(fresh []hunks) (map[tree.Path]string, error) {
 	return filters, err
 }
 
-// settled reports whether the user has committed a file as the run left it, in
+// committedByUser reports whether the user has committed a file as the run left it, in
 // whichever repository holds it.
-func (c *committer) settled(h hunks) bool {
+func (c *committer) committedByUser(h hunks) bool {
 	root, dir := c.w.origin.Workspace, h.path.Dir()
 	for dir != "." && !exists(filepath.Join(root, string(dir), ".git")) {
 		dir = dir.Dir()
@@ -77,9 +80,9 @@ func (c *committer) settled(h hunks) bool {
 	return err1 == nil && err2 == nil && same && len(listed) > 0 == h.to.Exists()
 }
 
-// displaced fails where git would silently drop a file to make way for a folder,
+// checkDisplaced fails where git would silently drop a file to make way for a folder,
 // or the reverse.
-func (c *committer) displaced(head []Restaging) error {
+func (c *committer) checkDisplaced(head []Restaging) error {
 	written, deleted, folders := map[tree.Path]bool{}, map[tree.Path]bool{}, map[tree.Path]bool{}
 	for _, r := range head {
 		written[r.Path], deleted[r.Path] = r.To != "", r.To == ""
@@ -97,4 +100,19 @@ func (c *committer) displaced(head []Restaging) error {
 		}
 	}
 	return nil
+}
+
+func cannotCommit(remedy, format string, args ...any) error {
+	return &event.BlockedError{Missing: "cannot commit: " + fmt.Sprintf(format, args...), Remedy: remedy}
+}
+
+// explainRefusal explains why the hunks of path cannot be committed.
+func explainRefusal(path tree.Path, err error) error {
+	switch {
+	case errors.Is(err, errConflict):
+		return cannotCommit(commitYourself, "the run's lines in %s cannot be parted from your uncommitted work", path)
+	case errors.Is(err, journal.ErrNoBlob):
+		return cannotCommit(commitYourself, "%s is too large for a snapshot", path)
+	}
+	return err
 }
