@@ -7,8 +7,9 @@ import (
 )
 
 // lanes hold the events that are looked for across runs. Each has an index, and
-// rings the mail bell; the steps of a run pay for neither.
-var lanes = [...]string{string(event.In), string(event.Signal), "fact/grant", "fact/ask", "fact/schedule", "fact/lease", "fact/note"}
+// rings the mail bell; the steps of a run pay for neither. A new lane needs a
+// migration that moves its older events into it.
+var lanes = [...]string{string(event.In), string(event.Signal), "fact/grant", "fact/ask", "fact/schedule", "fact/lease", "fact/note", "fact/hook"}
 
 // laneOf returns the lane of a topic, which is empty for the steps of a run.
 func laneOf(topic event.Topic) string {

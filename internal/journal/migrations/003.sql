@@ -5,3 +5,5 @@ CREATE TABLE spans (
     earliest INTEGER NOT NULL,    -- Unix microseconds
     latest   INTEGER NOT NULL
 ) STRICT;
+
+UPDATE events SET lane = 'fact/hook' WHERE topic = 'fact/hook' OR topic GLOB 'fact/hook/*';
