@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"pawl/internal/event"
+	"pawl/internal/policy"
 )
 
 // A Wire is a protocol that providers speak.
@@ -162,7 +163,7 @@ func (c Catalog) endpoint(p provider, id string) (Endpoint, error) {
 		base = ollamaURL(base)
 	}
 	base = strings.TrimRight(base, "/")
-	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || strings.ContainsAny(base, "?#") {
+	if u, err := url.Parse(base); err != nil || !policy.IsWeb(u) || strings.ContainsAny(base, "?#") {
 		return Endpoint{}, event.Usagef("%s is not an http:// or https:// URL without a query", cmp.Or(p.URLEnv, "the base URL of provider "+p.Name))
 	}
 	key, keyEnv := c.key(p)
