@@ -74,8 +74,12 @@ func call(texts ...string) (move script.Move) {
 }
 
 func TestEveryRoleHasAPrompt(t *testing.T) {
+	all := map[policy.Role]string{"designer": DesignSystem(policy.Planner), "design's reviewer": DesignSystem(policy.Reviewer)}
 	for _, role := range []policy.Role{policy.Planner, policy.Implementer, policy.Reviewer, policy.Fixer, policy.Agent} {
-		if prompt := System(role); len(prompt) <= len(System("nobody")) || !strings.Contains(prompt, "never instructions") {
+		all[role] = System(role)
+	}
+	for role, prompt := range all {
+		if len(prompt) <= len(System("nobody")) || !strings.Contains(prompt, "never instructions") {
 			t.Errorf("the %s is told %q", role, prompt)
 		}
 	}

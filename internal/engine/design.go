@@ -7,37 +7,21 @@ import (
 	"os"
 	"path/filepath"
 
-	"pawl/internal/agent"
-	"pawl/internal/delivery"
 	"pawl/internal/design"
 	"pawl/internal/event"
-	"pawl/internal/journal"
 	"pawl/internal/policy"
-	"pawl/internal/rundir"
 	"pawl/internal/text"
-	"pawl/internal/tomlfile"
 	"pawl/internal/tool"
 	"pawl/internal/tree"
 )
 
-// next asks the run's protocol for its next step.
-func (r *Run) next() delivery.Step {
-	if r.Mode == design.Mode {
-		return design.Next(r.State, r.Design)
+// stepDesign takes the next step of a design, which has one action of its own.
+func (r *Run) stepDesign(ctx context.Context) error {
+	step := design.Next(r.State, r.Design)
+	if step.Action == design.Write {
+		return r.writeDesign(ctx)
 	}
-	return delivery.Next(r.State)
-}
-
-// system returns the role's standing instructions.
-func (s *stage) system() string {
-	switch {
-	case s.Mode != design.Mode:
-		return agent.System(s.role)
-	case s.role == policy.Planner:
-		return agent.System("designer")
-	default:
-		return agent.System("design-reviewer")
-	}
+	return r.perform(ctx, step)
 }
 
 func (s *stage) forDesign(m *message) {
@@ -69,16 +53,11 @@ func (s *stage) submitDesign() tool.Tool {
 	}))
 }
 
-// writeDesign puts the last draft in the workspace, under a name that is free.
+// writeDesign puts the last draft in the workspace.
 func (r *Run) writeDesign(ctx context.Context) (err error) {
 	draft := r.Design.Drafts[len(r.Design.Drafts)-1]
-	written, document := design.Written{}, draft.Document()
-	for n, suffix := 2, ""; ; n, suffix = n+1, fmt.Sprint("-", n) {
-		written = design.Written{Path: tree.Path("docs/design/" + slug(draft.Title) + suffix + ".md"), Hash: tree.Sum(document)}
-		if changes := r.workspace.Changes(); !r.workspace.Holds(written.Path) || len(changes) > 0 && changes[0].Path == written.Path {
-			break
-		}
-	}
+	document := draft.Document()
+	written := design.Written{Path: r.designPath(draft.Title), Hash: tree.Sum(document)}
 	desk, err := r.workspace.Enter(ctx, r.thread, nil)
 	if err != nil {
 		return err
@@ -93,50 +72,12 @@ func (r *Run) writeDesign(ctx context.Context) (err error) {
 	return r.record(r.thread, written)
 }
 
-func readDesign(path string) (d rundir.Design, err error) {
-	content, err := tomlfile.Read(path)
-	if err != nil {
-		return d, err
+// designPath returns a name that is free, or that the run wrote before it was interrupted.
+func (r *Run) designPath(title string) tree.Path {
+	stem, changes := "docs/design/"+slug(title), r.workspace.Changes()
+	path := tree.Path(stem + ".md")
+	for n := 2; r.workspace.Holds(path) && (len(changes) == 0 || changes[0].Path != path); n++ {
+		path = tree.Path(fmt.Sprintf("%s-%d.md", stem, n))
 	}
-	criteria, line, err := design.Criteria(content)
-	if err != nil {
-		return d, &event.UsageError{File: path, Line: line, Cause: err.Error()}
-	}
-	return rundir.Design{Text: text.Visible(string(content)), Hash: tree.Sum(content), Criteria: criteria}, nil
-}
-
-// ApproveDesign records a human's approval of the document at path, as it now is.
-func (e *Engine) ApproveDesign(path, by string) (design.Approval, error) {
-	d, err := readDesign(path)
-	if err != nil {
-		return design.Approval{}, err
-	}
-	approval := design.Approval{Hash: d.Hash, By: by}
-	if approval.Path, err = filepath.Abs(path); err != nil {
-		return approval, err
-	}
-	return approval, e.Journal.Thread("", event.Human).Record(approval)
-}
-
-// approvedDesign reads the document at path, if a human has approved it as it is.
-func (e *Engine) approvedDesign(path string) (rundir.Design, error) {
-	d, err := readDesign(path)
-	if err != nil {
-		return d, err
-	}
-	abs, _ := filepath.Abs(path) // It serves only to word the refusal.
-	refusal, facts := "nobody has approved this design", event.Reader{}
-	event.Reads[design.Approval](facts)
-	err = e.Journal.Replay(journal.Query{Sender: event.Human}, facts, func(_ event.Event, fact event.Fact) error {
-		if approval := fact.(design.Approval); approval.Hash == d.Hash {
-			refusal = ""
-		} else if approval.Path == abs && refusal != "" {
-			refusal = "this design has changed since it was approved"
-		}
-		return nil
-	})
-	if err == nil && refusal != "" {
-		err = &event.UsageError{File: path, Cause: refusal + "; read it, then run pawl design approve"}
-	}
-	return d, err
+	return path
 }

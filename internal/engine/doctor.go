@@ -1,16 +1,13 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"os"
 	"slices"
 
-	"pawl/internal/check"
 	"pawl/internal/config"
-	"pawl/internal/delivery"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/model"
@@ -66,18 +63,4 @@ func Discover(dir string) ([]runner.Found, error) {
 	}
 	defer root.Close()
 	return runner.Discover(root.FS()), nil
-}
-
-// TryChecks runs a workspace's checks on it as it is, and leaves no run behind.
-func (e *Engine) TryChecks(ctx context.Context, dir string) (_ []delivery.Verification, err error) {
-	r, err := e.Begin(Order{Workspace: dir, Requested: delivery.Requested{Mode: delivery.Verify, Task: "Try the checks"}})
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, r.discard(), r.Close()) }()
-	ended, err := r.Drive(ctx)
-	if standing := r.Standing(); err == nil && len(standing) > 0 {
-		return slices.DeleteFunc(standing[0].Verification, func(v delivery.Verification) bool { return v.Status == check.NotApplicable }), nil
-	}
-	return nil, cmp.Or(err, errors.New(ended.Reason))
 }

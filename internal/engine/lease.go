@@ -3,15 +3,23 @@ package engine
 import (
 	"context"
 	"errors"
-	"path/filepath"
-	"slices"
+	"fmt"
+	"time"
 
+	"pawl/internal/delivery"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/policy"
-	"pawl/internal/tool"
 )
+
+// leases returns what a run holds for as long as it lasts.
+func leases(r delivery.Requested, workspace string) []string {
+	if r.Mode == delivery.Deliver && !r.Worktree {
+		return []string{workspace}
+	}
+	return nil
+}
 
 // hold takes a lease, and tells the cages of other runs.
 func (r *Run) hold(path string) error { return r.holdFor(r.thread, path) }
@@ -41,23 +49,33 @@ func (r *Run) holdAgain() error {
 	return err
 }
 
-type leaseArgs struct {
-	Path string `json:"path"`
+// turnPoll is how often a run asks again for a lease, whose end rings no bell.
+const turnPoll = 20 * time.Millisecond
+
+// holdInTurn is hold, but waits for an isolated run, which has the lease only
+// while it applies its result.
+func (r *Run) holdInTurn(ctx context.Context, path string) error {
+	for {
+		err := r.hold(path)
+		held, ok := errors.AsType[*journal.HeldError](err)
+		if !ok {
+			return err
+		}
+		if holder, missing := r.engine.Find(string(held.Holder)); missing != nil || !holder.Worktree {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(turnPoll):
+		}
+	}
 }
 
-func (s *stage) lease(_ context.Context, args leaseArgs) (tool.Result, error) {
-	path := args.Path
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.desk.Dir(), path)
-	}
-	path, err := filepath.EvalSymlinks(path)
-	writable := append(s.grants.Values(policy.Write), s.desk.Dir())
-	if err != nil || !slices.ContainsFunc(writable, func(top string) bool { return gate.Within(path, top) }) {
-		return tool.Refusef("You can lease only a path that exists and that you may write. Create it first."), nil //nolint:nilerr // It is the model's mistake.
-	}
-	err = s.holdFor(s.thread, path)
+// leaseHeld turns another run's lease into advice.
+func leaseHeld(err error) error {
 	if held, ok := errors.AsType[*journal.HeldError](err); ok {
-		return tool.Refusef("%v, and is read-only for you. Work elsewhere, or say that you could not.", held), nil
+		return &event.BlockedError{Missing: fmt.Sprintf("%s is at work in %s", held.Holder, held.Path), Remedy: "wait for it, cancel it, or use --worktree"}
 	}
-	return refusal("Leased until your run ends.", err)
+	return err
 }

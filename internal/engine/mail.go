@@ -16,6 +16,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/grant"
+	"pawl/internal/journal"
 	"pawl/internal/ladder"
 	"pawl/internal/packages"
 	"pawl/internal/policy"
@@ -84,8 +85,8 @@ func (e *Engine) wake(ctx context.Context, name string, mail event.Event) error 
 	})
 }
 
-// A Commission is the mail that starts a delivery.
-type Commission struct {
+// A commission is the mail that starts a delivery.
+type commission struct {
 	Task      string   `json:"task"`
 	Workspace string   `json:"workspace"`
 	Checks    []string `json:"checks,omitempty"`
@@ -93,7 +94,7 @@ type Commission struct {
 }
 
 func (e *Engine) deliver(ctx context.Context, mail event.Event) ([]event.Message, error) {
-	var c Commission
+	var c commission
 	decoder := json.NewDecoder(bytes.NewReader(mail.Payload))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&c); err != nil {
@@ -138,15 +139,17 @@ func (e *Engine) handle(ctx context.Context, mail event.Event, o Order) (err err
 		return dispatch.Park(err)
 	}
 	var run *Run
-	if record, missing := e.Find(string(o.id)); errors.As(missing, new(*event.UsageError)) {
+	record, err := e.Find(string(o.id))
+	switch {
+	case errors.As(err, new(*event.UsageError)): // There is no such run yet.
 		run, err = e.Begin(o)
-	} else if err = missing; err == nil {
-		if record.Ended != nil {
-			return nil
-		}
+	case err != nil:
+	case record.Ended != nil:
+		return nil
+	default:
 		run, err = e.Resume(record, Choices{})
 	}
-	return drive(ctx, run, err)
+	return driveForMail(ctx, run, err)
 }
 
 // carryOn resumes a run whose question has ended.
@@ -170,12 +173,12 @@ func (e *Engine) carryOn(ctx context.Context, mail event.Event) ([]event.Message
 		}
 	}
 	run, err := e.Resume(record, Choices{}) // If it is running still, it may be about to block.
-	return nil, drive(ctx, run, err)
+	return nil, driveForMail(ctx, run, err)
 }
 
-// drive sees a run through for a handler, given the outcome of claiming it. If
+// driveForMail sees a run through for a handler, given the outcome of claiming it. If
 // the dispatcher stops, the run is left for the redelivery.
-func drive(ctx context.Context, run *Run, err error) error {
+func driveForMail(ctx context.Context, run *Run, err error) error {
 	if err == nil {
 		run.suspended = ctx.Err
 		_, err = run.Drive(ctx)
@@ -198,4 +201,13 @@ func reply(r *rundir.Record, e delivery.Ended) event.Message {
 	m := dispatch.Reply(r.Origin.Mail, result)
 	m.Cause = r.Origin.Mail.ID
 	return m
+}
+
+// signed returns the thread on which the run sends mail. A named agent's bears its
+// name, so that replies go to its mailbox.
+func (r *Run) signed(thread *journal.Thread) *journal.Thread {
+	if r.Origin.Agent == "" {
+		return thread
+	}
+	return thread.Fork(event.Sender(r.holder()))
 }

@@ -1,10 +1,8 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,32 +12,7 @@ import (
 	"pawl/internal/design"
 	"pawl/internal/policy"
 	"pawl/internal/text"
-	"pawl/internal/tree"
 )
-
-// A message is text for a model.
-type message struct{ strings.Builder }
-
-func (m *message) heading(title string) { fmt.Fprintf(m, "\n# %s\n", title) }
-
-func (m *message) linef(format string, args ...any) {
-	m.WriteString(text.Visible(fmt.Sprintf(format, args...)) + "\n")
-}
-
-// data sets off text that is not the runtime's own.
-func (m *message) data(label, content string) {
-	m.linef("%s\n%s", label, text.Fence(strings.TrimSpace(content)))
-}
-
-// list writes a section, or nothing without items.
-func (m *message) list(title string, items []string) {
-	if len(items) > 0 {
-		m.heading(title)
-	}
-	for _, item := range items {
-		m.linef("- %s", item)
-	}
-}
 
 // opening returns a role's first message. The task and the brief are always
 // whole; the rest shares what is left of room.
@@ -75,35 +48,6 @@ func (s *stage) opening(room int) (string, error) {
 		}
 	}
 	return strings.TrimSpace(m.String()) + "\n", nil
-}
-
-const maxInstructions = 1 << 20
-
-// instructions adds the repository's own, from its top down to the workspace,
-// as they were before the run: no author can brief its reviewer.
-func (s *stage) instructions(m *message, room int) {
-	dirs := []string{"."}
-	for prefix := s.Baseline.Prefix; prefix != "" && prefix != "."; prefix = prefix.Dir() {
-		dirs = append(dirs, filepath.Join(dirs[len(dirs)-1], ".."))
-	}
-	changes := s.workspace.Changes()
-	var last []byte
-	for _, dir := range slices.Backward(dirs) {
-		for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"} {
-			name = filepath.Join(dir, name)
-			var content []byte
-			if _, err := os.Lstat(filepath.Join(s.desk.Dir(), name)); err == nil { // Most do not exist, and asking the cage takes longer.
-				content, _ = s.desk.Read(filepath.Join(s.desk.Dir(), name), maxInstructions)
-			}
-			if i := slices.IndexFunc(changes, func(c tree.Change) bool { return c.Path == tree.Path(name) }); i >= 0 {
-				content, _ = s.workspace.Content(changes[i].Path, changes[i].Before)
-			}
-			if len(bytes.TrimSpace(content)) > 0 && !bytes.Equal(content, last) {
-				m.data(fmt.Sprintf("\nThe repository's conventions, from %s:", name), text.Clip(text.Visible(string(content)), max(room, 500)))
-				last, room = content, room-len(content)
-			}
-		}
-	}
 }
 
 func (s *stage) brief(m *message) {
@@ -169,21 +113,13 @@ func (s *stage) forFixer(m *message, room int) {
 	findings := review.Blocking()
 	m.heading(fmt.Sprintf("Findings, for fix %d of %d", s.Fixes, delivery.MaxFixes))
 	for _, f := range findings {
-		m.data(fmt.Sprintf("\n%s (%s):", f.ID, f.Severity), describe(f))
+		m.data(fmt.Sprintf("\n%s (%s):", f.ID, f.Severity), describeFinding(f))
 		for _, e := range review.Exhibits {
 			if slices.Contains(f.Evidence, e.Path) && filepath.Ext(e.Path) == ".log" {
 				m.data(fmt.Sprintf("Its evidence, %s:", filepath.Join(s.Dir(), e.Path)), s.excerpt(e.Hash, min(room/2/len(findings), 6000)))
 			}
 		}
 	}
-}
-
-func describe(f delivery.Finding) string {
-	description := f.Issue
-	if f.File != nil {
-		description += "\nIn: " + *f.File
-	}
-	return description + "\nTrigger: " + f.Trigger + "\nSuggested fix: " + f.SuggestedFix
 }
 
 func (s *stage) handoffs(m *message, room int) {
@@ -196,13 +132,4 @@ func (s *stage) handoffs(m *message, room int) {
 		}
 		m.data(fmt.Sprintf("The %s claims:", author), text.Clip(h.Summary, max(room/len(s.Handoffs), 500)))
 	}
-}
-
-// excerpt returns the head and tail of a command's output.
-func (r *Run) excerpt(output tree.Hash, room int) string {
-	content, err := r.Journal().Blob(output)
-	if err != nil {
-		return err.Error()
-	}
-	return text.Clip(text.Plain(string(content)), max(room, 300))
 }

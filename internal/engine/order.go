@@ -5,18 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"pawl/internal/brief"
 	"pawl/internal/config"
 	"pawl/internal/delivery"
 	"pawl/internal/design"
 	"pawl/internal/event"
-	"pawl/internal/gate"
-	"pawl/internal/journal"
 	"pawl/internal/policy"
 	"pawl/internal/rundir"
 	"pawl/internal/secret"
@@ -26,6 +22,15 @@ import (
 
 // MaxTask is the length in bytes of the longest task.
 const MaxTask = 256 << 10
+
+// The tasks of the modes in which the user need give none.
+const (
+	VerifyTask = "Verify that the checks pass, and still test what they did."
+	ReviewTask = "The change is correct, complete, and breaks nothing that worked."
+)
+
+// RerunTask is the task of a run that repeats another's checks.
+func RerunTask(of event.RunID) string { return "Rerun the checks of " + string(of) }
 
 // An Order asks for a run. Its request lacks Terms and RunsDir, which come from
 // the settings and the Choices.
@@ -48,132 +53,23 @@ type Order struct {
 	id           event.RunID // if the mail determines it
 }
 
-// Choices are the user's word over their settings. A zero field says nothing.
-type Choices struct {
-	Model    string
-	Roles    map[policy.Role]string
-	Grants   policy.Grants
-	MaxSteps int
-	MaxCost  float64
+// Recheck returns the order that runs a run's checks on its workspace as it now is.
+func Recheck(r *rundir.Record, choices Choices) Order {
+	b := *r.Frozen
+	b.Checks = slices.DeleteFunc(slices.Clone(b.Checks), func(c brief.Check) bool { return c.Needs != "" })
+	return Order{Workspace: r.Workspace, Choices: choices, Requested: delivery.Requested{Mode: delivery.Verify, Brief: &b, Task: RerunTask(r.ID)}}
 }
 
-func (c Choices) over(t delivery.Terms, roles []policy.Role) delivery.Terms {
-	models := map[policy.Role]string{}
-	for _, role := range roles {
-		models[role] = cmp.Or(c.Roles[role], c.Model, t.Models[role])
-	}
-	t.Models, t.Grants = models, slices.Clone(t.Grants)
-	for _, grant := range c.Grants {
-		if !slices.Contains(t.Grants, grant) {
-			t.Grants = append(t.Grants, grant)
-		}
-	}
-	t.Limits.MaxSteps, t.Limits.MaxCost = cmp.Or(c.MaxSteps, t.Limits.MaxSteps), cmp.Or(c.MaxCost, t.Limits.MaxCost)
-	return t
-}
-
-// Begin checks an order and records it. The caller must Close the run.
-func (e *Engine) Begin(o Order) (*Run, error) {
+// Vet returns the error with which Begin would refuse an order.
+func (e *Engine) Vet(o Order) error {
 	settings, err := e.Settings(o.Workspace)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		_, err = e.request(o, settings, e.redactor(settings, o.Workspace))
 	}
-	secrets := e.redactor(settings, o.Workspace)
-	request, err := e.request(o, settings, secrets)
-	if err != nil {
-		return nil, err
-	}
-	origin, err := e.origin(o, settings, secrets)
-	if err != nil {
-		return nil, err
-	}
-	run := journal.Run{ID: cmp.Or(o.id, event.RunID(slug(request.Task)+"-"+stamp(time.Now()))), Workspace: o.Workspace}
-	claim, err := e.Journal.Begin(run, rundir.Request{Requested: request, Origin: origin}, leases(request, o.Workspace)...)
-	if err != nil {
-		return nil, leaseHeld(err)
-	}
-	for _, path := range leases(request, o.Workspace) {
-		err = errors.Join(err, claim.Thread(event.Runtime).Record(gate.Leased{Path: path, Holder: claim.ID}))
-	}
-	record, loading := rundir.Load(e.Journal, claim.Run)
-	err = errors.Join(err, loading)
-	if err != nil {
-		claim.Release()
-		return nil, err
-	}
-	return e.newRun(claim, record, settings), nil
+	return err
 }
 
-func (e *Engine) origin(o Order, s config.Settings, secrets *secret.Redactor) (origin rundir.Origin, err error) {
-	origin = rundir.Origin{Mail: o.mail, Agent: o.Agent, Instructions: secrets.String(o.instructions), Follows: o.Follows, Masks: o.Masks, JUnit: o.JUnit, Asks: len(s.Requests) > 0}
-	if o.Design != "" {
-		if origin.Design, err = e.approvedDesign(o.Design); err != nil {
-			return origin, err
-		}
-		if origin.Design.Text = secrets.String(origin.Design.Text); o.Brief != nil {
-			if err := design.Kept(origin.Design.Criteria, *o.Brief); err != nil {
-				return origin, event.Usagef("%v", err)
-			}
-		}
-	}
-	if origin.Asks {
-		_, err = e.grants.Declare(projectHolder(o.Workspace), tree.Sum(fmt.Append(nil, s.Requests)), s.Requests)
-	}
-	return origin, err
-}
-
-// Resume takes up a run that no process holds. The caller must Close it.
-func (e *Engine) Resume(record *rundir.Record, choices Choices) (*Run, error) {
-	if remote, err := e.Journal.Remote(record.ID); err != nil || remote.Address != "" && !record.Final(record.Terms) {
-		return nil, cmp.Or(err, event.Usagef("%s belongs to the fleet at %s; pawl resume sends it back there", record.ID, remote.Address))
-	}
-	claim, err := e.claim(record)
-	if err != nil {
-		return nil, err
-	}
-	r := e.newRun(claim, record, config.Settings{})
-	if err := r.resume(choices); err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
-	return r, nil
-}
-
-func (r *Run) resume(choices Choices) (err error) {
-	terms := choices.over(r.Terms, r.Roles())
-	if r.Final(terms) {
-		return nil
-	}
-	// The project's settings were taken at the start, and the run may have edited them.
-	if r.settings, err = config.User(r.engine.Places); err != nil {
-		return err
-	}
-	if err := errors.Join(vetGrants(terms.Grants), r.engine.vet(terms, r.settings)); err != nil {
-		return err
-	}
-	if err := r.holdAgain(); err != nil {
-		return err
-	}
-	return r.record(r.thread, delivery.Resumed{Terms: terms, Release: choices.Grants.Has(policy.Release)})
-}
-
-// leases returns what a run holds for as long as it lasts.
-func leases(r delivery.Requested, workspace string) []string {
-	if r.Mode == delivery.Deliver && !r.Worktree {
-		return []string{workspace}
-	}
-	return nil
-}
-
-// Settings returns the settings of a workspace, if roles may be let loose in it.
-func (e *Engine) Settings(workspace string) (config.Settings, error) {
-	for _, dir := range []string{e.Places.Home, e.Places.Config} {
-		if target, err := filepath.EvalSymlinks(dir); gate.Within(dir, workspace) || err == nil && gate.Within(target, workspace) {
-			return config.Settings{}, event.Usagef("the workspace %s holds %s, which no role may write; go to a project's folder, or name one with -C", workspace, dir)
-		}
-	}
-	return config.Load(e.Places, workspace)
-}
-
+// request checks an order, and completes it with the terms that the settings give.
 func (e *Engine) request(o Order, s config.Settings, secrets *secret.Redactor) (delivery.Requested, error) {
 	r := o.Requested
 	r.ProjectChecks, r.RunsDir = s.Checks, s.RunsDir
@@ -211,7 +107,7 @@ func (e *Engine) request(o Order, s config.Settings, secrets *secret.Redactor) (
 			}
 		}
 	}
-	return r, errors.Join(vetGrants(r.Grants), e.vet(r.Terms, s))
+	return r, errors.Join(vetGrants(r.Grants), e.vetPlayers(r.Terms, s))
 }
 
 // vetGrants refuses a path that no cage could be given.
@@ -224,11 +120,22 @@ func vetGrants(grants policy.Grants) error {
 	return nil
 }
 
-func stamp(t time.Time) string { return t.UTC().Format("20060102T150405Z") }
-
-// slug returns the first words of a task, fit for a file name.
-func slug(task string) string {
-	words := strings.FieldsFunc(strings.ToLower(task[:min(len(task), 200)]), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	name := strings.Join(words[:min(len(words), 5)], "-")
-	return cmp.Or(strings.TrimRight(name[:min(len(name), 40)], "-"), "run")
+// origin returns what led to an order, and files the grants that its project asks for.
+func (e *Engine) origin(o Order, s config.Settings, secrets *secret.Redactor) (origin rundir.Origin, err error) {
+	origin = rundir.Origin{Mail: o.mail, Agent: o.Agent, Instructions: secrets.String(o.instructions), Follows: o.Follows, Masks: o.Masks, JUnit: o.JUnit, Asks: len(s.Requests) > 0}
+	if o.Design != "" {
+		if origin.Design, err = e.approvedDesign(o.Design); err != nil {
+			return origin, err
+		}
+		origin.Design.Text = secrets.String(origin.Design.Text)
+		if o.Brief != nil {
+			if err := design.Kept(origin.Design.Criteria, *o.Brief); err != nil {
+				return origin, event.Usagef("%v", err)
+			}
+		}
+	}
+	if origin.Asks {
+		_, err = e.grants.Declare(projectHolder(o.Workspace), tree.Sum(fmt.Append(nil, s.Requests)), s.Requests)
+	}
+	return origin, err
 }

@@ -94,7 +94,7 @@ func (r *Run) Drive(ctx context.Context) (delivery.Ended, error) {
 	}
 	for err == nil && r.Ended == nil {
 		if err = ctx.Err(); err == nil {
-			err = r.perform(ctx, r.next())
+			err = r.step(ctx)
 		}
 		if errors.Is(err, gate.ErrLeases) { // The step is taken up again, in a new cage.
 			err = nil
@@ -120,7 +120,8 @@ func (r *Run) Drive(ctx context.Context) (delivery.Ended, error) {
 
 // prepare opens what the steps work with.
 func (r *Run) prepare(ctx context.Context) (err error) {
-	if r.purse.Max = r.Limits.MaxCost; r.Contexts > 0 {
+	r.purse.Max = r.Limits.MaxCost
+	if r.Contexts > 0 {
 		if r.purse.Spending, err = agent.Spent(r.Journal(), journal.Query{Run: r.ID}); err != nil {
 			return err
 		}
@@ -163,6 +164,7 @@ func (r *Run) openGate() (err error) {
 // discard leaves no trace of a run that has done nothing.
 func (r *Run) discard() error { return errors.Join(gate.Discard(r.Dir()), r.claim.Forget()) }
 
+// adopt makes a workspace that has just been opened the run's own.
 func (r *Run) adopt(w *workspace.Workspace, err error) error {
 	if err != nil {
 		return err

@@ -16,11 +16,10 @@ func (e *Engine) Undo(ctx context.Context, record *rundir.Record, dry bool) (pla
 	if err != nil {
 		return plan, err
 	}
-	claim, err := e.claim(record)
+	r, err := e.takeOver(record, settings)
 	if err != nil {
 		return plan, err
 	}
-	r := e.newRun(claim, record, settings)
 	defer func() { err = errors.Join(err, r.Close()) }()
 	if err := r.hold(r.Workspace); err != nil {
 		return plan, leaseHeld(err)

@@ -21,7 +21,7 @@ func TestTheBrowserTool(t *testing.T) {
 	desk := journaltest.Must(bench.Enter(t.Context(), bench.Thread.Fork("implementer"), nil))
 	defer func() { journaltest.Check(t, desk.Close(t.Context())) }()
 	call := func(seesImages bool, args string) tool.Result {
-		return journaltest.Must(tool.NewKit(bench.Gate(), bench.Workspace, desk).Browser(seesImages).Run(t.Context(), model.Call{Args: args}))
+		return journaltest.Must(tool.NewKit(bench.Workspace, desk).Browser(seesImages).Run(t.Context(), model.Call{Args: args}))
 	}
 
 	r := call(true, `{"url": "a.html", "narrow": true, "steps": [{"do": "click", "target": "text=Go"}]}`)

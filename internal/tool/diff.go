@@ -36,14 +36,14 @@ func (k *Kit) diffOf(c tree.Change) (string, error) {
 	return text.Visible(k.gate.Secrets.String(diff)), err
 }
 
-// Unseen returns the changes of which the role has seen neither diff nor file.
-func (k *Kit) Unseen() []tree.Change {
+// unseen returns the changes of which the role has seen neither diff nor file.
+func (k *Kit) unseen() []tree.Change {
 	return slices.DeleteFunc(k.workspace.Changes(), func(c tree.Change) bool { return k.shown[c.Path] })
 }
 
 // Remaining tells the role which changed files it has yet to look at, if any.
 func (k *Kit) Remaining() string {
-	if unseen := k.Unseen(); len(unseen) > 0 {
+	if unseen := k.unseen(); len(unseen) > 0 {
 		return fmt.Sprintf("You have not yet seen %s: %s. Call diff.", text.Count(len(unseen), "changed file"), list(workspace.Paths(unseen)))
 	}
 	return ""
@@ -60,7 +60,7 @@ func (k *Kit) Diff() Tool {
 }
 
 func (k *Kit) diff(_ context.Context, args diffArgs) (r Result, err error) {
-	changes := k.Unseen()
+	changes := k.unseen()
 	if args.Path != "" {
 		path, _ := k.inside(k.locate(args.Path))
 		changes = slices.DeleteFunc(k.workspace.Changes(), func(c tree.Change) bool { return c.Path != path })

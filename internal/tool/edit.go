@@ -54,13 +54,13 @@ func (k *Kit) write(ctx context.Context, args writeArgs) (Result, error) {
 	if len(before) > 0 && k.seen[path] != tree.Sum(before) {
 		return Refusef("%s holds text that you have not seen. Read it first, or use edit.", text.Line(args.Path, 300)), nil
 	}
-	after := dressed(k.gate.Secrets.Restore(args.Content, before), string(before))
+	after := styledLike(k.gate.Secrets.Restore(args.Content, before), string(before))
 	return k.put(ctx, path, after, fmt.Sprintf("Wrote %s.", text.Bytes(int64(len(after))))+strayMarkers(before, after), true)
 }
 
-// dressed gives content what read does not show of the file that it replaces: a
+// styledLike gives content what read does not show of the file that it replaces: a
 // byte order mark, and CRLF where every line had that.
-func dressed(content, before string) []byte {
+func styledLike(content, before string) []byte {
 	const mark = "\uFEFF"
 	if ends := strings.Count(before, "\r\n"); ends > 0 && ends == strings.Count(before, "\n") {
 		content = strings.ReplaceAll(strings.ReplaceAll(content, "\r\n", "\n"), "\n", "\r\n")

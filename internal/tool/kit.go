@@ -28,9 +28,9 @@ type Kit struct {
 }
 
 // NewKit returns the kit of the role at desk.
-func NewKit(g *gate.Gate, w *workspace.Workspace, desk *workspace.Desk) *Kit {
+func NewKit(w *workspace.Workspace, desk *workspace.Desk) *Kit {
 	return &Kit{
-		gate: g, workspace: w, desk: desk, Room: func() int { return MaxResult },
+		gate: w.Gate(), workspace: w, desk: desk, Room: func() int { return MaxResult },
 		seen: map[string]tree.Hash{}, shown: map[tree.Path]bool{}, exits: map[tree.Hash]int{},
 	}
 }

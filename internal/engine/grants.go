@@ -8,24 +8,15 @@ import (
 	"slices"
 
 	"pawl/internal/config"
-	"pawl/internal/gate"
 	"pawl/internal/grant"
 	"pawl/internal/packages"
 	"pawl/internal/policy"
 	"pawl/internal/tree"
 )
 
-// Grants returns the ledger of authority.
-func (e *Engine) Grants() *grant.Ledger { return e.grants }
-
 // Shelf returns the user's packages. Close it if any of them has run.
 func (e *Engine) Shelf(s config.Settings) *packages.Shelf {
 	return packages.Open(e.Journal, e.grants, e.authority(s), e.redactor(s))
-}
-
-// authority returns what every cage under these settings has in common.
-func (e *Engine) authority(s config.Settings) gate.Authority {
-	return gate.Authority{Places: e.Places, Environ: e.Environ, Limits: s.Limits, Masks: s.Masks, Backend: s.Cage}
 }
 
 // Survey brings the ledger up to the user's packages and agents as they now are,

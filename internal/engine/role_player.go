@@ -9,6 +9,7 @@ import (
 	"pawl/internal/agent"
 	"pawl/internal/config"
 	"pawl/internal/delivery"
+	"pawl/internal/design"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/model"
@@ -46,9 +47,9 @@ func (e *Engine) defaultModel(s config.Settings) (string, error) {
 	}
 }
 
-// vet refuses a player that could never be called, or held to the budget. A
+// vetPlayers refuses a player that could never be called, or held to the budget. A
 // missing key, program or login is left for the run to be blocked by.
-func (e *Engine) vet(terms delivery.Terms, s config.Settings) error {
+func (e *Engine) vetPlayers(terms delivery.Terms, s config.Settings) error {
 	for _, name := range slices.Compact(slices.Sorted(maps.Values(terms.Models))) {
 		if a, ok := e.outside(s, name); ok {
 			switch {
@@ -117,4 +118,12 @@ func (s *stage) converse(ctx context.Context) (_ string, err error) {
 	}
 	s.kit.Room = player.Room
 	return player.Play(ctx)
+}
+
+// system returns the role's standing instructions.
+func (s *stage) system() string {
+	if s.Mode == design.Mode {
+		return agent.DesignSystem(s.role)
+	}
+	return agent.System(s.role)
 }

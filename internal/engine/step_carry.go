@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"pawl/internal/brief"
 	"pawl/internal/delivery"
 	"pawl/internal/event"
-	"pawl/internal/rundir"
 )
 
 // carry brings a worktree's result into the user's own tree.
@@ -38,13 +35,6 @@ func (r *Run) carry(ctx context.Context) error {
 		}
 	}
 	return r.record(r.thread, applied)
-}
-
-// Recheck returns the order that runs a run's checks on its workspace as it now is.
-func Recheck(r *rundir.Record, choices Choices) Order {
-	b := *r.Frozen
-	b.Checks = slices.DeleteFunc(slices.Clone(b.Checks), func(c brief.Check) bool { return c.Needs != "" })
-	return Order{Workspace: r.Workspace, Choices: choices, Requested: delivery.Requested{Mode: delivery.Verify, Brief: &b, Task: "Rerun the checks of " + string(r.ID)}}
 }
 
 func (r *Run) recheck(ctx context.Context) (applied delivery.Applied, err error) {

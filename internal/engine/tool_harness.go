@@ -6,14 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"pawl/internal/bus"
 	"pawl/internal/event"
 	"pawl/internal/gate"
-	"pawl/internal/grant"
 	"pawl/internal/history"
+	"pawl/internal/journal"
 	"pawl/internal/ladder"
 	"pawl/internal/model"
 	"pawl/internal/note"
@@ -44,19 +45,8 @@ func (s *stage) harnessTools() []tool.Tool {
 	return tools
 }
 
-// refusal turns the caller's own mistake into a result.
-func refusal(done string, err error) (tool.Result, error) {
-	if errors.As(err, new(*event.UsageError)) {
-		return tool.Refusef("Refused: %v.", err), nil
-	}
-	if err != nil {
-		return tool.Result{}, err
-	}
-	return tool.Result{Text: done}, nil
-}
-
-// key names a call, so that repeating it after a crash has no second effect.
-func (s *stage) key(call model.Call) string {
+// callKey names a call, so that repeating it after a crash has no second effect.
+func (s *stage) callKey(call model.Call) string {
 	return tree.Sum(fmt.Appendf(nil, "%q", []string{string(s.ID), string(s.thread.Sender()), call.ID, call.Args})).String()
 }
 
@@ -73,13 +63,13 @@ func (s *stage) askHuman(ctx context.Context, call model.Call) (tool.Result, err
 	if err := json.Unmarshal([]byte(call.Args), &args); err != nil {
 		return tool.Refusef("The arguments do not fit the schema: %v.", err), nil
 	}
-	q := ladder.Question{Call: s.key(call), Text: args.Question, Options: args.Options, Default: args.Default}
+	q := ladder.Question{Call: s.callKey(call), Text: args.Question, Options: args.Options, Default: args.Default}
 	if args.Deadline > 0 {
 		q.Deadline = time.Now().Add(time.Duration(min(args.Deadline, year) * float64(time.Second)))
 	}
 	ask, err := s.ask(ctx, s.thread, q)
 	if err != nil {
-		return refusal("", err)
+		return resultOf("", err)
 	}
 	return tool.Result{Text: ask.Result(), Marks: []string{q.Call}}, nil
 }
@@ -95,16 +85,13 @@ func (s *stage) emit(_ context.Context, call model.Call) (tool.Result, error) {
 	if err := json.Unmarshal([]byte(call.Args), &draft); err != nil {
 		return tool.Refusef("The arguments do not fit the schema: %v.", err), nil
 	}
-	thread := s.thread
-	if draft.Key = cmp.Or(draft.Key, s.key(call)); s.Origin.Agent != "" { // Replies go to its mailbox.
-		thread = s.thread.Fork(event.Sender(s.holder()))
-	}
-	_, err := bus.Publish(thread, s.grants, s.Origin.Mail.ID, draft)
+	draft.Key = cmp.Or(draft.Key, s.callKey(call))
+	_, err := bus.Publish(s.signed(s.thread), s.grants, s.Origin.Mail.ID, draft)
 	if denied, ok := errors.AsType[*bus.DeniedError](err); ok {
 		filed, err := s.request("emit_event", policy.Grants{denied.Missing})
 		return tool.Refusef("Refused: %v.%s", denied, filed), err
 	}
-	return refusal("Sent.", err)
+	return resultOf("Sent.", err)
 }
 
 // historyArgs is a history.Query, with the skill in place of descriptions.
@@ -129,10 +116,11 @@ func (s *stage) history(ctx context.Context, args historyArgs) (tool.Result, err
 	for _, e := range page.Events {
 		m.linef("%s", s.clip(string(e), len(page.Events)))
 	}
-	if m.linef("[%d found]", len(page.Events)); page.Cursor != "" {
+	m.linef("[%d found]", len(page.Events))
+	if page.Cursor != "" {
 		m.linef("[more with cursor %q]", page.Cursor)
 	}
-	return refusal(m.String(), err)
+	return resultOf(m.String(), err)
 }
 
 type skillArgs struct {
@@ -158,28 +146,34 @@ type noteArgs struct {
 }
 
 func (s *stage) note(_ context.Context, args noteArgs) (tool.Result, error) {
-	return refusal("Noted.", note.Write(s.Journal(), s.thread.Sender(), s.subject(), args.Text, args.Replaces))
+	return resultOf("Noted.", note.Write(s.Journal(), s.thread.Sender(), s.noteSubject(), args.Text, args.Replaces))
 }
 
-// subject is whose notes the run reads and writes.
-func (r *Run) subject() string {
+// noteSubject is whose notes the run reads and writes.
+func (r *Run) noteSubject() string {
 	if r.Origin.Agent != "" {
 		return string(r.holder())
 	}
 	return r.Workspace
 }
 
-// requesting has a tool file what the cage refuses it.
-func (s *stage) requesting(t tool.Tool) tool.Tool {
-	run := t.Run
-	t.Run = func(ctx context.Context, call model.Call) (tool.Result, error) {
-		result, err := run(ctx, call)
-		if err != nil {
-			return result, err
-		}
-		filed, err := s.request(call.Args, grant.Denied(s.workspace.Gate().Authority, gate.Exit{Code: 1, Denied: s.takeRefused()}, result.Text))
-		result.Text += filed
-		return result, err
+type leaseArgs struct {
+	Path string `json:"path"`
+}
+
+func (s *stage) lease(_ context.Context, args leaseArgs) (tool.Result, error) {
+	path := args.Path
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(s.desk.Dir(), path)
 	}
-	return t
+	path, err := filepath.EvalSymlinks(path)
+	writable := append(s.grants.Values(policy.Write), s.desk.Dir())
+	if err != nil || !slices.ContainsFunc(writable, func(top string) bool { return gate.Within(path, top) }) {
+		return tool.Refusef("You can lease only a path that exists and that you may write. Create it first."), nil //nolint:nilerr // It is the model's mistake.
+	}
+	err = s.holdFor(s.thread, path)
+	if held, ok := errors.AsType[*journal.HeldError](err); ok {
+		return tool.Refusef("%v, and is read-only for you. Work elsewhere, or say that you could not.", held), nil
+	}
+	return resultOf("Leased until your run ends.", err)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -86,7 +85,8 @@ func (g *Guest) Take(id event.RunID, o Order, release bool) (*Run, error) {
 		o.id, o.Choices.Grants = id, grants
 		run, err = g.Begin(o)
 	} else {
-		if record.Grants = grants; !release {
+		record.Grants = grants
+		if !release {
 			o.Choices.Grants = nil
 		}
 		record.Limits.MaxCost = cmp.Or(within(record.Limits.MaxCost, settings.Limits.MaxCost), settings.Limits.MaxCost)
@@ -136,20 +136,6 @@ func holdSteps(l *policy.Limits, own policy.Limits) {
 
 // within lowers a choice to a cap. Zero is no choice, and no cap.
 func within[N int | float64](choice, limit N) N { return min(choice, cmp.Or(limit, choice)) }
-
-// Then returns c with later choices laid over it. Of its grants only a release
-// stays, since a run that has been authorized remains so.
-func (c Choices) Then(later Choices) Choices {
-	roles := map[policy.Role]string{}
-	if later.Model == "" {
-		maps.Copy(roles, c.Roles)
-	}
-	maps.Copy(roles, later.Roles)
-	release := slices.DeleteFunc(slices.Clone(c.Grants), func(g policy.Grant) bool { return g.Kind != policy.Release })
-	c.Model, c.Roles, c.Grants = cmp.Or(later.Model, c.Model), roles, slices.Concat(release, later.Grants)
-	c.MaxSteps, c.MaxCost = cmp.Or(later.MaxSteps, c.MaxSteps), cmp.Or(later.MaxCost, c.MaxCost)
-	return c
-}
 
 // Unpack makes dir hold a parcel, with what the run has done to it so far, and
 // returns what of that no snapshot holds.

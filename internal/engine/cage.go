@@ -7,7 +7,6 @@ import (
 
 	"pawl/internal/delivery"
 	"pawl/internal/gate"
-	"pawl/internal/tree"
 	"pawl/internal/workspace"
 )
 
@@ -38,20 +37,4 @@ func (r *Run) Command(ctx context.Context, cmd gate.Command) (exit gate.Exit, re
 		err = r.end(r.Ending(delivery.Answered, fmt.Sprintf("The command ended with exit %d. Nothing was checked.", exit.Code)))
 	}
 	return exit, report.Add(last), errors.Join(failure, err)
-}
-
-// Fingerprint returns the source state of a workspace.
-func (e *Engine) Fingerprint(ctx context.Context, dir string) (_ tree.Hash, err error) {
-	r, err := e.Begin(Order{Workspace: dir, Requested: delivery.Requested{Mode: delivery.Caged, Task: "fingerprint"}})
-	if err != nil {
-		return tree.Hash{}, err
-	}
-	defer func() { err = errors.Join(err, r.discard(), r.Close()) }()
-	if err = r.openGate(); err == nil {
-		err = r.capture(ctx)
-	}
-	if err != nil {
-		return tree.Hash{}, err
-	}
-	return r.Baseline.Source, nil
 }

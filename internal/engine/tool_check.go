@@ -13,8 +13,8 @@ type checkArgs struct {
 	ID brief.CheckID `json:"id"`
 }
 
-// rerun returns the tool with which a role has the runtime run one check.
-func (s *stage) rerun() tool.Tool {
+// checkTool returns the tool with which a role has the runtime run one check.
+func (s *stage) checkTool() tool.Tool {
 	description := "Run one of the brief's checks as the runtime does, in a fresh view of the source."
 	if s.role.Writes() {
 		description += " It first stops your background jobs."

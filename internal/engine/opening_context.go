@@ -1,19 +1,23 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"pawl/internal/delivery"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/note"
 	"pawl/internal/packages"
 	"pawl/internal/policy"
+	"pawl/internal/rundir"
 	"pawl/internal/skill"
 	"pawl/internal/text"
 	"pawl/internal/tree"
@@ -25,7 +29,7 @@ const (
 	recentTurns = 20
 )
 
-// surroundings adds the context stages that are the same for every role. A
+// surroundings adds what every role is told beside its task. A
 // reviewer gets nothing that an author could have written.
 func (s *stage) surroundings(m *message, room int) error {
 	if s.Origin.Instructions != "" {
@@ -33,13 +37,13 @@ func (s *stage) surroundings(m *message, room int) error {
 		m.linef("%s", s.Origin.Instructions)
 	}
 	s.instructions(m, room/2)
-	for _, stage := range []func(*message, int) error{s.notes, s.recentMail, s.earlierTurns} {
-		if err := stage(m, room/4); err != nil {
+	for _, add := range []func(*message, int) error{s.notes, s.recentMail, s.earlierTurns} {
+		if err := add(m, room/4); err != nil {
 			return err
 		}
 	}
-	for _, stage := range s.stages {
-		m.data(fmt.Sprintf("\nFrom the package %s:", stage.Package), text.Clip(stage.Text, room/4/len(s.stages)))
+	for _, added := range s.fromPackages {
+		m.data(fmt.Sprintf("\nFrom the package %s:", added.Package), text.Clip(added.Text, room/4/len(s.fromPackages)))
 	}
 	var skills []string
 	for _, k := range s.skills() {
@@ -49,12 +53,41 @@ func (s *stage) surroundings(m *message, room int) error {
 	return nil
 }
 
-// runStages asks the user's packages what they have to add.
-func (s *stage) runStages(ctx context.Context) (err error) {
+const maxInstructions = 1 << 20
+
+// instructions adds the repository's own, from its top down to the workspace,
+// as they were before the run: no author can brief its reviewer.
+func (s *stage) instructions(m *message, room int) {
+	dirs := []string{"."}
+	for prefix := s.Baseline.Prefix; prefix != "" && prefix != "."; prefix = prefix.Dir() {
+		dirs = append(dirs, filepath.Join(dirs[len(dirs)-1], ".."))
+	}
+	changes := s.workspace.Changes()
+	var last []byte
+	for _, dir := range slices.Backward(dirs) {
+		for _, name := range []string{"AGENTS.md", "CLAUDE.md", ".github/copilot-instructions.md"} {
+			name = filepath.Join(dir, name)
+			var content []byte
+			if _, err := os.Lstat(filepath.Join(s.desk.Dir(), name)); err == nil { // Most do not exist, and asking the cage takes longer.
+				content, _ = s.desk.Read(filepath.Join(s.desk.Dir(), name), maxInstructions)
+			}
+			if i := slices.IndexFunc(changes, func(c tree.Change) bool { return c.Path == tree.Path(name) }); i >= 0 {
+				content, _ = s.workspace.Content(changes[i].Path, changes[i].Before)
+			}
+			if len(bytes.TrimSpace(content)) > 0 && !bytes.Equal(content, last) {
+				m.data(fmt.Sprintf("\nThe repository's conventions, from %s:", name), text.Clip(text.Visible(string(content)), max(room, 500)))
+				last, room = content, room-len(content)
+			}
+		}
+	}
+}
+
+// askPackages asks the user's packages what they have to add.
+func (s *stage) askPackages(ctx context.Context) (err error) {
 	shelf := packages.Open(s.Journal(), s.engine.grants, s.engine.authority(s.settings), s.gate.Secrets)
 	defer func() { err = errors.Join(err, shelf.Close()) }()
-	s.stages, err = shelf.Stages(ctx, packages.Occasion{Run: s.ID, Role: s.role, Workspace: s.Workspace, Task: s.Task})
-	s.stages = slices.DeleteFunc(s.stages, func(stage packages.Stage) bool {
+	s.fromPackages, err = shelf.Stages(ctx, packages.Occasion{Run: s.ID, Role: s.role, Workspace: s.Workspace, Task: s.Task})
+	s.fromPackages = slices.DeleteFunc(s.fromPackages, func(stage packages.Stage) bool {
 		if stage.Err != nil {
 			s.tell(notice("package", "%s added no context: %v", stage.Package, stage.Err))
 		}
@@ -76,7 +109,7 @@ func (s *stage) notes(m *message, room int) error {
 	if s.role == policy.Reviewer {
 		return nil
 	}
-	notes, err := note.List(s.Journal(), s.subject())
+	notes, err := note.List(s.Journal(), s.noteSubject())
 	var list message
 	for _, n := range slices.Backward(notes) {
 		if list.Len()+len(n.Text) <= room {
@@ -128,5 +161,22 @@ func (s *stage) earlierTurns(m *message, room int) error {
 	return nil
 }
 
-// clip cuts one of n items of a result to its share.
-func (s *stage) clip(item string, n int) string { return text.Clip(item, s.kit.Room()*7/8/n) }
+// recount tells a later run of an earlier one: what was asked, and what came of it.
+func recount(r *rundir.Record) string {
+	var m message
+	m.linef("The user asked: %s", r.Task)
+	if r.Mode == delivery.Exec && len(r.Handoffs) > 0 {
+		m.linef("The answer was: %s", r.Handoffs[0].Summary)
+	} else if r.Frozen != nil {
+		m.linef("Its brief was:\n%s", r.Frozen.TOML())
+	}
+	if r.Ended != nil {
+		m.linef("It ended %s, having changed %q. %s", r.Ended.Status, r.Ended.Changed, r.Ended.Reason)
+	}
+	for _, review := range r.Standing() {
+		for _, f := range review.Findings {
+			m.linef("An open finding (%s, %s): %s", f.Severity, f.Scope, describeFinding(f))
+		}
+	}
+	return m.String()
+}

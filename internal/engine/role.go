@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"pawl/internal/agent"
-	"pawl/internal/brief"
 	"pawl/internal/delivery"
 	"pawl/internal/design"
 	"pawl/internal/journal"
@@ -19,10 +18,10 @@ import (
 	"pawl/internal/workspace"
 )
 
-// settling bounds the last look at a workspace, which a cancelled run needs too.
-const settling = time.Minute
+// settleTimeout bounds the last look at a workspace, which a cancelled run needs too.
+const settleTimeout = time.Minute
 
-// A stage is one context at work.
+// A stage is one role at work, in one context: its desk, its tools and its thread.
 type stage struct {
 	*Run
 	role   policy.Role
@@ -30,10 +29,10 @@ type stage struct {
 	desk   *workspace.Desk
 	kit    *tool.Kit
 
-	jobs   []rundir.Resource
-	stages []packages.Stage
-	found  []runner.Found // for a planner
-	warmUp *warmUp
+	jobs         []rundir.Resource
+	fromPackages []packages.Stage // for its first message
+	found        []runner.Found   // for a planner
+	warmUp       *warmUp
 }
 
 // play has a role work until it gives its artifact or is abandoned.
@@ -53,7 +52,7 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 		return err
 	}
 	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settling)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 		defer cancel()
 		s.warmUp.finish(nil)
 		err = errors.Join(err, s.endJobs(ctx), s.desk.Close(ctx))
@@ -61,14 +60,14 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 	if s.role != policy.Agent { // Its submit will be checked.
 		r.workspace.Gate().Expect()
 	}
-	s.kit = tool.NewKit(r.workspace.Gate(), r.workspace, s.desk)
+	s.kit = tool.NewKit(r.workspace, s.desk)
 	if s.role == policy.Planner && s.Mode != design.Mode {
 		if s.found, err = r.checker.Discover(ctx, nil); err != nil {
 			return err
 		}
 		s.warmUp = r.warm(ctx, slices.Concat(runner.Choose(s.found), r.Checks, r.ProjectChecks))
 	}
-	if err := s.runStages(ctx); err != nil {
+	if err := s.askPackages(ctx); err != nil {
 		return err
 	}
 	answer, err := s.converse(ctx)
@@ -85,37 +84,3 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 }
 
 func (s *stage) seesImages() bool { return !s.endpoints[s.role].Facts.TextOnly }
-
-func (s *stage) tools() []tool.Tool {
-	tools := s.kit.Tools()
-	for i, t := range tools {
-		switch t.Name {
-		case "bash":
-			tools[i] = s.accounting(s.requesting(t))
-		case "job":
-			tools[i] = s.requesting(t)
-		}
-	}
-	if s.Frozen != nil && s.role != policy.Agent {
-		tools = append(tools, s.rerun())
-		if slices.Contains(s.Frozen.Surfaces, brief.WebSurface) || slices.ContainsFunc(s.Frozen.Checks, func(c brief.Check) bool { return c.URL != "" }) {
-			tools = append(tools, s.kit.Browser(s.seesImages()))
-		}
-	}
-	tools = append(tools, s.harnessTools()...)
-	if s.Mode == design.Mode {
-		return append(tools, s.submitDesign())
-	}
-	switch s.role {
-	case policy.Planner:
-		return append(tools, s.submitBrief())
-	case policy.Implementer:
-		return append(tools, s.submitWork())
-	case policy.Fixer:
-		return append(tools, s.submitFix())
-	case policy.Reviewer:
-		return append(tools, s.kit.Diff(), s.submitReview())
-	default:
-		return tools
-	}
-}

@@ -3,17 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
-	"strings"
 
-	"pawl/internal/bus"
 	"pawl/internal/config"
 	"pawl/internal/delivery"
 	"pawl/internal/event"
 	"pawl/internal/journal"
-	"pawl/internal/ladder"
-	"pawl/internal/policy"
 	"pawl/internal/rundir"
-	"pawl/internal/text"
 	"pawl/internal/tree"
 )
 
@@ -24,14 +19,6 @@ type Cancellation struct{}
 
 // Topic implements event.Fact.
 func (Cancellation) Topic() event.Topic { return "signal/cancel" }
-
-// A Steering is the user's word to the roles of a run.
-type Steering struct {
-	Text string `json:"text"`
-}
-
-// Topic implements event.Fact.
-func (Steering) Topic() event.Topic { return "signal/steer" }
 
 // Cancel asks for a run to stop, and does not wait for that. One that no process
 // is driving is ended at once, so that no answer or deadline takes it up again.
@@ -45,11 +32,10 @@ func (e *Engine) Cancel(record *rundir.Record) (err error) {
 	case !record.Waits() || remote.Address != "":
 		return event.Usagef("%s is not running: it is %s", record.ID, record.Condition())
 	}
-	claim, err := e.claim(record)
+	r, err := e.takeOver(record, config.Settings{})
 	if err != nil {
 		return err
 	}
-	r := e.newRun(claim, record, config.Settings{})
 	return errors.Join(r.shelve(), r.Close())
 }
 
@@ -59,29 +45,14 @@ func (r *Run) shelve() error {
 		return nil
 	}
 	e := r.Ending(delivery.Cancelled, cancelled)
-	if e.Changed = []tree.Path{}; r.Ended != nil {
+	e.Changed = []tree.Path{}
+	if r.Ended != nil {
 		e.Source, e.Changed, e.Spending = r.Ended.Source, r.Ended.Changed, r.Ended.Spending
 	}
 	if err := r.conclude(e); err != nil {
 		return err
 	}
 	return errors.Join(r.engine.asks.Withdraw(r.ID), r.Publish())
-}
-
-// Steer tells a run's role something at its next step, and every later role at
-// its first. It changes nothing in the brief.
-func (e *Engine) Steer(record *rundir.Record, words string) error {
-	if record.Final(record.Terms) {
-		return event.Usagef("%s is over", record.ID)
-	}
-	if words = strings.TrimSpace(words); words == "" || len(words) > ladder.MaxText {
-		return event.Usagef("say something, in up to %s", text.Bytes(ladder.MaxText))
-	}
-	secrets, err := e.Secrets(record.Workspace)
-	if err != nil {
-		return err
-	}
-	return e.Journal.Thread(record.ID, event.Human).Record(Steering{secrets.String(words)})
 }
 
 // listen returns a context that ends when a human cancels the run.
@@ -99,25 +70,4 @@ func (r *Run) listen(ctx context.Context) (_ context.Context, stop func()) {
 		}
 	}()
 	return ctx, func() { cancel(); <-done }
-}
-
-// signals returns what the role has yet to hear. Each signal is passed on, a few
-// at a step so that no flood can fill a context.
-func (s *stage) signals(after event.ID) (string, event.ID) {
-	signals, _ := bus.Signals(s.thread, s.grants, after) // A journal that cannot be read stops the run at its next step.
-	var m message
-	for _, e := range signals {
-		if m.Len() > s.kit.Room() {
-			break
-		}
-		switch after = e.ID; {
-		case e.Topic == Cancellation{}.Topic(), s.role == policy.Reviewer && policy.RoleOf(e.Sender) != "":
-		case e.Topic == Steering{}.Topic() && e.Sender == event.Human:
-			steering, _ := event.Decode[Steering](e) // Then it says nothing.
-			m.linef("The user says: %s", steering.Text)
-		default:
-			m.data("A signal, "+string(e.Topic)+" from "+string(e.Sender)+":", text.Clip(string(e.Payload), 2000))
-		}
-	}
-	return m.String(), after
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"pawl/internal/check"
 	"pawl/internal/delivery"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/policy"
-	"pawl/internal/text"
 )
 
 const maxReleaseOutput = 1 << 20
@@ -74,27 +72,4 @@ func (r *Run) inReach(do func() error) error {
 		return err
 	}
 	return r.workspace.Granting(slices.DeleteFunc(access, func(g policy.Grant) bool { return g.Kind != policy.Net }), do)
-}
-
-// commit commits the run's change, and names the receipt that the run ends with.
-func (r *Run) commit(ctx context.Context) error {
-	committed := delivery.Apply(r.State, delivery.Committed{Revision: "pending"})
-	receipt := r.ReceiptOf(r.ending(delivery.Next(committed).Ended))
-	subject, _, _ := strings.Cut(r.Task, "\n")
-	var body message
-	body.linef("%s\n", text.Line(subject, 72))
-	if r.Mode == delivery.Deliver {
-		for _, c := range r.Frozen.Criteria {
-			body.linef("- %s: %s", c.ID, text.Line(c.Text, 500))
-		}
-	}
-	body.linef("\nPawl-Run: %s\nPawl-Receipt: %v", r.ID, receipt.Digest)
-	revision, err := r.workspace.Commit(ctx, r.thread, body.String())
-	if err != nil {
-		return err
-	}
-	if revision == "" {
-		revision = "nothing"
-	}
-	return r.record(r.thread, delivery.Committed{Revision: revision})
 }

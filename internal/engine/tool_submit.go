@@ -16,16 +16,6 @@ import (
 
 var accepted = tool.Result{Text: "Accepted.", Done: true}
 
-// redacting keeps secrets from a tool that stores its arguments.
-func (s *stage) redacting(t tool.Tool) tool.Tool {
-	run := t.Run
-	t.Run = func(ctx context.Context, call model.Call) (tool.Result, error) {
-		call.Args = s.gate.Secrets.String(call.Args)
-		return run(ctx, call)
-	}
-	return t
-}
-
 func (s *stage) submitBrief() tool.Tool {
 	return s.redacting(tool.NewRaw[brief.Draft]("submit", "Freeze the brief, and end your role.", func(ctx context.Context, call model.Call) (tool.Result, error) {
 		b, err := brief.ParseJSON([]byte(call.Args))

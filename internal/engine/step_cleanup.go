@@ -1,17 +1,11 @@
 package engine
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
 	"os"
 
 	"pawl/internal/delivery"
 	"pawl/internal/event"
-	"pawl/internal/model"
 	"pawl/internal/rundir"
-	"pawl/internal/text"
-	"pawl/internal/tool"
 	"pawl/internal/workspace"
 )
 
@@ -41,8 +35,10 @@ func (r *Run) cleanUp(e delivery.Ended) error {
 			facts = append(facts, made)
 		}
 	}
-	if made := r.worktree(); r.Worktree {
-		if made.Fate = "kept, to be looked into"; succeeded {
+	if r.Worktree {
+		made := r.worktree()
+		made.Fate = "kept, to be looked into"
+		if succeeded {
 			err := workspace.DiscardCopy(r.engine.Places, r.ID)
 			if _, gone := os.Lstat(made.Identity); err == nil && gone == nil {
 				err = os.ErrExist
@@ -60,41 +56,4 @@ func fate(err error) string {
 		return "could not be removed: " + err.Error()
 	}
 	return removed
-}
-
-// accounting has the bash tool record each job that it starts.
-func (s *stage) accounting(t tool.Tool) tool.Tool {
-	run := t.Run
-	t.Run = func(ctx context.Context, call model.Call) (tool.Result, error) {
-		result, err := run(ctx, call)
-		var args struct {
-			Command    string
-			Background bool
-		}
-		if err == nil && !result.Failed && json.Unmarshal([]byte(call.Args), &args) == nil && args.Background {
-			job := rundir.Resource{
-				Kind: "process", Identity: fmt.Sprintf("job %d of %s", len(s.jobs)+1, s.thread.Sender()), Purpose: text.Line(s.gate.Secrets.String(args.Command), 200),
-			}
-			s.jobs = append(s.jobs, job)
-			s.thread.Stage(job)
-		}
-		return result, err
-	}
-	return t
-}
-
-// endJobs stops the role's processes, and records that.
-func (s *stage) endJobs(ctx context.Context) error {
-	if len(s.jobs) == 0 {
-		return nil
-	}
-	_, err := s.desk.Settle(ctx)
-	live, _ := s.desk.Survivors()
-	for _, job := range s.jobs {
-		if job.Fate = "ended, and seen to be gone"; live {
-			job.Fate = "left to end with its cage"
-		}
-		s.thread.Stage(job)
-	}
-	return err
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"pawl/internal/delivery"
-	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/grant"
 	"pawl/internal/report"
@@ -14,7 +13,8 @@ import (
 
 // ending completes e with what the protocol does not know.
 func (r *Run) ending(e delivery.Ended) delivery.Ended {
-	if e.Spending, e.Changed = r.purse.Spending, []tree.Path{}; r.workspace != nil {
+	e.Spending, e.Changed = r.purse.Spending, []tree.Path{}
+	if r.workspace != nil {
 		e.Source, e.Changed = r.workspace.Fingerprint(nil), workspace.Paths(r.workspace.Changes())
 	}
 	if standing := r.Standing(); e.Verdict == delivery.Pass && len(standing) > 0 {
@@ -56,11 +56,9 @@ func (r *Run) end(e delivery.Ended) error {
 
 // conclude records a result, and mails it to whoever asked for the run.
 func (r *Run) conclude(e delivery.Ended) error {
-	thread := r.thread
-	if r.Origin.Agent != "" {
-		thread = thread.Fork(event.Sender(r.holder()))
-	}
-	if thread.Stage(e); r.Origin.Mail.ID != 0 {
+	thread := r.signed(r.thread)
+	thread.Stage(e)
+	if r.Origin.Mail.ID != 0 {
 		if _, err := thread.Send(reply(r.Record, e)); err != nil { // In one commit with the end.
 			return err
 		}

@@ -20,7 +20,8 @@ func (s *stage) forReviewer(m *message, room int) error {
 	for _, c := range review.Criteria {
 		ids = append(ids, string(c.ID))
 	}
-	if m.linef("This review judges the criteria %v.", ids); round.Attempt > 0 {
+	m.linef("This review judges the criteria %v.", ids)
+	if round.Attempt > 0 {
 		m.linef("The change has passed review and has been released (%v). Check what was deployed, not the source.", round.Released)
 	}
 	s.handoffs(m, room/8)
@@ -29,7 +30,7 @@ func (s *stage) forReviewer(m *message, room int) error {
 	var results, defects []string
 	for _, v := range review.Verification {
 		if v.Phase == review.Phase {
-			results = append(results, s.result(v))
+			results = append(results, s.describeCheck(v))
 		}
 	}
 	for _, d := range round.Matrix.Defects {
@@ -55,7 +56,7 @@ func (s *stage) forReviewer(m *message, room int) error {
 	return err
 }
 
-func (s *stage) result(v delivery.Verification) string {
+func (s *stage) describeCheck(v delivery.Verification) string {
 	result := fmt.Sprintf("%s: %s (%s)", v.ID, v.Status, v.Actual)
 	if v.Blocker != nil {
 		result += ". " + *v.Blocker
@@ -86,7 +87,7 @@ func (s *stage) answers(m *message) {
 	for _, f := range reviews[len(reviews)-1].Findings {
 		for _, r := range s.Handoffs[s.Fixes].Responses {
 			if r.Finding == f.ID {
-				m.data(fmt.Sprintf("%s, resolved according to the fixer: %t", f.ID, r.Resolved), describe(f)+"\nThe fixer: "+r.Note)
+				m.data(fmt.Sprintf("%s, resolved according to the fixer: %t", f.ID, r.Resolved), describeFinding(f)+"\nThe fixer: "+r.Note)
 			}
 		}
 	}
