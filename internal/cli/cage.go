@@ -38,9 +38,9 @@ func (a *app) cage() *cobra.Command {
 			if err = errors.Join(err, run.Close()); err != nil {
 				return err
 			}
-			a.list("changed", run.Ended.Changed)
-			a.list("put back your uncommitted", slices.Compact(slices.Sorted(slices.Values(report.Restored))))
-			a.list("could not save your", report.Lost)
+			a.tellPaths("changed", run.Ended.Changed)
+			a.tellPaths("put back your uncommitted", slices.Compact(slices.Sorted(slices.Values(report.Restored))))
+			a.tellPaths("could not save your", report.Lost)
 			for _, host := range exit.Denied {
 				a.err.Linef("pawl: refused %s; open it with --allow net=%[1]s", host)
 			}
@@ -56,7 +56,7 @@ func (a *app) cage() *cobra.Command {
 	return cmd
 }
 
-func (a *app) list(what string, paths []tree.Path) {
+func (a *app) tellPaths(what string, paths []tree.Path) {
 	const most = 50
 	for _, path := range paths[:min(len(paths), most)] {
 		a.err.Linef("pawl: %s %s", what, path)

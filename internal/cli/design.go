@@ -22,12 +22,14 @@ func (a *app) design() *cobra.Command {
 		Use: "approve FILE", Short: "Approve a design as it now is", Example: "  pawl design approve docs/design/currencies.md", Args: cobra.ExactArgs(1),
 	}, func(_ *cobra.Command, args []string) error {
 		approval, err := a.engine.ApproveDesign(args[0], by)
-		if err == nil && a.json {
-			return emit(a, approval)
-		} else if err == nil {
-			a.out.Linef("Approved %v. Build it with: pawl run --design %s", approval.Hash, args[0])
+		if err != nil {
+			return err
 		}
-		return err
+		if a.json {
+			return emit(a, approval)
+		}
+		a.out.Linef("Approved %v. Build it with: pawl run --design %s", approval.Hash, args[0])
+		return nil
 	})
 	a.addBy(approve, &by)
 	cmd.AddCommand(approve)

@@ -38,7 +38,7 @@ func (a *app) doctor() *cobra.Command {
 			"The exit code is 4 if there is no cage, or if a model that you have set up does not answer.",
 		Example: "  pawl doctor",
 	}, func(cmd *cobra.Command, _ []string) error {
-		e, workspace, _ := a.open() // It is open.
+		e, workspace := a.engine, a.workspace
 		settings, err := config.Load(e.Places, workspace)
 		if err != nil {
 			return err
@@ -107,7 +107,8 @@ func (a *app) diagnose(d diagnosis) error {
 	if d.Holds {
 		mark = "ok"
 	}
-	if a.out.Linef("%s   %-12s %s", mark, d.Name, d.Detail); d.Remedy != "" {
+	a.out.Linef("%s   %-12s %s", mark, d.Name, d.Detail)
+	if d.Remedy != "" {
 		a.out.Linef("     To mend it: %s", d.Remedy)
 	}
 	return nil

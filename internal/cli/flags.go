@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -111,7 +113,8 @@ func (f *orderFlags) addMayRemove(cmd *cobra.Command) {
 
 // order returns what the flags ask for. args may hold the task.
 func (f *orderFlags) order(a *app, cmd *cobra.Command, args []string) (o engine.Order, err error) {
-	if o.Requested, o.Design = f.request, f.design; f.design != "" {
+	o.Requested, o.Design = f.request, f.design
+	if f.design != "" {
 		o.Task = "Build the design in " + filepath.Base(f.design)
 	}
 	if o.Workspace, err = engine.Workspace(a.dir); err != nil {
@@ -201,4 +204,16 @@ func inside(workspace string, names []string) (paths []tree.Path, err error) {
 		paths = append(paths, tree.Path(filepath.ToSlash(rel)))
 	}
 	return paths, nil
+}
+
+func (a *app) addBy(cmd *cobra.Command, by *string) {
+	cmd.Flags().StringVar(by, "by", cmp.Or(gate.Getenv(a.environ)("USER"), "the owner"), "your `NAME`, for the record")
+}
+
+func parseID(word string) (event.ID, error) {
+	id, err := strconv.ParseInt(word, 10, 64)
+	if err != nil || id < 1 {
+		return 0, event.Usagef("%q is no ID", word)
+	}
+	return event.ID(id), nil
 }

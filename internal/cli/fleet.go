@@ -18,16 +18,16 @@ import (
 // redial is how long a command that stays open waits after it has lost a fleet.
 const redial = 5 * time.Second
 
-// A habit is what a command needs of the fleets' runs.
-type habit uint8
+// A newsNeed is what a command needs of the fleets' runs.
+type newsNeed uint8
 
 const (
-	reads   habit = 1 << iota // their news before it starts
-	names                     // its first argument is a run
-	follows                   // their news for as long as it lasts
+	reads   newsNeed = 1 << iota // their news before it starts
+	names                        // its first argument is a run
+	follows                      // their news for as long as it lasts
 )
 
-func habitOf(command string) habit {
+func newsNeeded(command string) newsNeed {
 	switch command {
 	case "ls", "inbox", "answer", "history":
 		return reads
@@ -40,19 +40,6 @@ func habitOf(command string) habit {
 	default:
 		return 0
 	}
-}
-
-// fleet teaches root's commands about fleets, and returns the fleet's own.
-func (a *app) fleet(root *cobra.Command) []*cobra.Command {
-	own := []*cobra.Command{a.batch(), a.worker(), a.apply()}
-	for _, cmd := range slices.Concat(root.Commands(), own, []*cobra.Command{root}) {
-		if h := habitOf(cmd.Name()); h != 0 {
-			a.informed(cmd, h)
-		} else if cmd.Name() == "run" {
-			a.submitting(cmd)
-		}
-	}
-	return own
 }
 
 // fleetFlags say which fleet, and which of its workers.
@@ -78,8 +65,13 @@ func (f *fleetFlags) open(ctx context.Context, a *app, named bool) (*fleet.Clien
 	return fleet.Open(ctx, e, f.url)
 }
 
-// informed has a command see a fleet's runs as it does this machine's.
-func (a *app) informed(cmd *cobra.Command, h habit) {
+// withFleetNews has a command see a fleet's runs as it does this machine's, if it
+// has need of them.
+func (a *app) withFleetNews(cmd *cobra.Command) {
+	need := newsNeeded(cmd.Name())
+	if need == 0 {
+		return
+	}
 	var f fleetFlags
 	cmd.Flags().StringVar(&f.url, "fleet", "", "also the runs that others have sent to the fleet at `URL`")
 	local := cmd.RunE
@@ -93,36 +85,25 @@ func (a *app) informed(cmd *cobra.Command, h habit) {
 		}
 		defer client.Close()
 		var name string
-		if h&names != 0 && len(args) > 0 {
+		if need&names != 0 && len(args) > 0 {
 			name = args[0]
 		}
-		if err := a.catchUp(cmd.Context(), client, h, f.url != "", name); err != nil {
+		if err := a.catchUp(cmd.Context(), client, need, f.url != "", name); err != nil {
 			return err
 		}
-		if follow := cmd.Flags().Lookup("follow"); h&follows != 0 && (follow == nil || follow.Changed) {
+		if follow := cmd.Flags().Lookup("follow"); need&follows != 0 && (follow == nil || follow.Changed) {
 			defer keepUp(cmd.Context(), client)()
 		}
-		if cmd.Name() != "resume" && cmd.Name() != "attach" {
-			return local(cmd, args)
-		}
-		return a.onRun(&cobra.Command{}, func(ctx context.Context, record *rundir.Record, _ []string) error {
-			switch {
-			case !isAway(record):
-				return local(cmd, args)
-			case cmd.Name() == "attach":
-				return a.await(ctx, client, record, false, "")
-			default:
-				return a.requeue(cmd, client, record)
-			}
-		}).RunE(cmd, args)
+		a.fleet = client
+		return local(cmd, args)
 	}
 }
 
 // catchUp fetches the news of the live runs and of the one called name, or else
 // of all in a fleet that the user has named. Only then is it a fault if the fleet
 // cannot be reached.
-func (a *app) catchUp(ctx context.Context, client *fleet.Client, h habit, named bool, name string) error {
-	e, workspace, _ := a.open() // It is open.
+func (a *app) catchUp(ctx context.Context, client *fleet.Client, need newsNeed, named bool, name string) error {
+	e, workspace := a.engine, a.workspace
 	if named {
 		remotes, err := client.Discover(ctx, name, workspace)
 		if err != nil {
@@ -130,7 +111,7 @@ func (a *app) catchUp(ctx context.Context, client *fleet.Client, h habit, named 
 		}
 		return client.Sync(ctx, remotes...)
 	}
-	if h&reads == 0 {
+	if need&reads == 0 {
 		return nil
 	}
 	remotes, err := e.Journal.Remotes()
@@ -167,4 +148,10 @@ func keepUp(ctx context.Context, client *fleet.Client) (stop func()) {
 		}
 	})
 	return func() { cancel(); following.Wait() }
+}
+
+// isAway reports whether a run is a fleet's.
+func isAway(r *rundir.Record) bool {
+	remote, _ := r.Journal().Remote(r.ID) // The next read meets the same fault.
+	return remote.Address != ""
 }

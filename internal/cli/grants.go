@@ -6,17 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pawl/internal/config"
 	"pawl/internal/event"
 	"pawl/internal/grant"
-	"pawl/internal/journal"
-	"pawl/internal/packages"
 	"pawl/internal/policy"
 )
 
 // survey brings the ledger up to date, and tells of broken packages.
 func (a *app) survey() error {
-	e, workspace, _ := a.open() // It is open.
+	e, workspace := a.engine, a.workspace
 	broken, err := e.Survey()
 	if err == nil {
 		var more []error
@@ -107,31 +104,4 @@ func pick(account grant.Account, words []string) (chosen policy.Grants, _ error)
 		}
 	}
 	return chosen, nil
-}
-
-func (a *app) leases() *cobra.Command {
-	return a.onJournal(&cobra.Command{
-		Use: "leases", Short: "List the paths that runs hold", Example: "  pawl leases",
-	}, func(*cobra.Command, []string) error {
-		leases, err := a.engine.Journal.Leases()
-		return listing(a, leases, err, "HOLDER PATH", func(l journal.Lease) []string { return []string{string(l.Holder), l.Path} })
-	})
-}
-
-func (a *app) install() *cobra.Command {
-	return a.onJournal(&cobra.Command{
-		Use: "package NAME", Short: "Copy one of pawl's own packages to your settings", Example: "  pawl package notify",
-		Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs), ValidArgs: packages.Examples(),
-		Long: "The packages are " + strings.Join(packages.Examples(), " and ") + ". They tell you of pain and questions, and serve as examples.",
-	}, func(_ *cobra.Command, args []string) error {
-		settings, err := config.User(a.engine.Places)
-		if err != nil {
-			return err
-		}
-		dir, err := a.engine.Shelf(settings).Install(args[0])
-		if err == nil {
-			a.out.Linef("Read and adapt %s, then run: pawl approve %s", dir, args[0])
-		}
-		return err
-	})
 }

@@ -13,7 +13,7 @@ import (
 	"pawl/internal/secret"
 )
 
-func (a *app) reportCommand() *cobra.Command {
+func (a *app) report() *cobra.Command {
 	var file string
 	var markdown bool
 	cmd := a.onRun(&cobra.Command{
@@ -28,22 +28,22 @@ func (a *app) reportCommand() *cobra.Command {
 			return err
 		}
 		if file == "" && !markdown {
-			file, err = filepath.Join(r.Dir(), report.Name), report.Publish(r, secrets)
-		} else if content, failure := renderReport(r, secrets, markdown); failure != nil {
-			return failure
-		} else if file == "" || file == "-" {
-			return a.printReport(r, content)
-		} else {
-			err = gate.Export(file, content)
+			if err := report.Publish(r, secrets); err != nil {
+				return err
+			}
+			return a.printReportPath(r, filepath.Join(r.Dir(), report.Name))
 		}
+		content, err := renderReport(r, secrets, markdown)
 		if err != nil {
 			return err
 		}
-		if a.json {
-			return emit(a, reported{Run: r.ID, Path: file})
+		if file == "" || file == "-" {
+			return a.printReport(r, content)
 		}
-		a.out.Linef("%s", file)
-		return nil
+		if err := gate.Export(file, content); err != nil {
+			return err
+		}
+		return a.printReportPath(r, file)
 	})
 	cmd.Flags().StringVarP(&file, "output", "o", "", "write it to `FILE`, or to stdout if that is -")
 	cmd.Flags().BoolVar(&markdown, "markdown", false, "write the description of a pull request")
@@ -74,4 +74,12 @@ func (a *app) printReport(r *rundir.Record, content []byte) error {
 	}
 	_, err := a.out.Write(content)
 	return err
+}
+
+func (a *app) printReportPath(r *rundir.Record, path string) error {
+	if a.json {
+		return emit(a, reported{Run: r.ID, Path: path})
+	}
+	a.out.Linef("%s", path)
+	return nil
 }

@@ -1,18 +1,12 @@
 package cli
 
 import (
-	"context"
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"pawl/internal/delivery"
 	"pawl/internal/engine"
 	"pawl/internal/event"
-	"pawl/internal/gate"
 	"pawl/internal/rundir"
-	"pawl/internal/text"
-	"pawl/internal/view"
 )
 
 func (a *app) run() *cobra.Command {
@@ -32,11 +26,12 @@ func (a *app) run() *cobra.Command {
 	cmd.Flags().StringVar(&f.from, "from", "", "start from the brief and the open findings of `RUN`; TASK is your feedback")
 	_ = cmd.RegisterFlagCompletionFunc("from", a.completeRun) // The flag exists.
 	cmd.Flags().BoolVar(&f.request.Worktree, "worktree", false, "work in an isolated copy, and apply the result on a pass")
+	a.submitting(cmd, f)
 	return cmd
 }
 
 func (a *app) review() *cobra.Command {
-	f := &orderFlags{request: delivery.Requested{Mode: delivery.Inspect, Task: "The change is correct, complete, and breaks nothing that worked."}}
+	f := &orderFlags{request: delivery.Requested{Mode: delivery.Inspect, Task: engine.ReviewTask}}
 	cmd := a.starter(f, &cobra.Command{
 		Use:     "review [TASK]",
 		Short:   "Check and review the working tree, and change nothing",
@@ -117,6 +112,14 @@ func (a *app) detach(order engine.Order) error {
 	if err != nil {
 		return err
 	}
+	if err := a.printDetached(id); err != nil || a.json {
+		return err
+	}
+	a.err.Linef("It runs on its own. pawl attach follows it.")
+	return nil
+}
+
+func (a *app) printDetached(id event.RunID) error {
 	if a.json {
 		return emit(a, struct {
 			Type string      `json:"type"`
@@ -124,78 +127,5 @@ func (a *app) detach(order engine.Order) error {
 		}{"detached", id})
 	}
 	a.out.Linef("%s", id)
-	a.err.Linef("It runs on its own. pawl attach follows it.")
 	return nil
-}
-
-func (a *app) start(ctx context.Context, order engine.Order) error {
-	head := gate.Begin(order.Workspace)
-	defer head.Close()
-	e, _, err := a.open()
-	if err != nil {
-		return err
-	}
-	run, err := e.Begin(order)
-	if err != nil {
-		return err
-	}
-	run.HeadStart = head
-	return a.drive(ctx, run)
-}
-
-// drive shows a run until it ends, and closes it.
-func (a *app) drive(ctx context.Context, run *engine.Run) error {
-	outliveReader()
-	live := view.NewLive(a.err)
-	run.Committed, run.Entered = live.Event, a.teller(live)
-	if a.interactive() {
-		run.Confirm, run.Ask = a.confirmer(live), a.asker(live)
-	}
-	_, err := run.Drive(ctx)
-	live.Pause()
-	if err = errors.Join(err, run.Close()); err != nil {
-		return err
-	}
-	if junit := run.Origin.JUnit; junit != "" && !isAway(run.Record) {
-		report, err := view.JUnit(run.Record)
-		if err == nil {
-			err = gate.Export(junit, report)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := a.result(run.Record); err != nil {
-		return err
-	}
-	return exitWith(run.Ended.ExitCode())
-}
-
-// teller returns what shows a line of the ledger.
-func (a *app) teller(live *view.Live) func(rundir.Entry) {
-	if !a.json {
-		return live.Entry
-	}
-	return func(e rundir.Entry) {
-		_ = emit(a, struct { // The result will meet the same fault.
-			Type string `json:"type"`
-			rundir.Entry
-		}{"ledger", e})
-	}
-}
-
-// result prints how a run stands. What an exec prints on stdout is its answer.
-func (a *app) result(record *rundir.Record) error {
-	result := record.Outcome()
-	switch {
-	case a.json:
-		return emit(a, result)
-	case record.Mode == delivery.Exec:
-		_, err := a.out.Write([]byte(text.Plain(result.Answer) + "\n"))
-		a.err.Result(record)
-		return err
-	default:
-		a.out.Result(record)
-		return nil
-	}
 }

@@ -115,7 +115,7 @@ func (c *cockpit) deliver(isolated bool) tea.Cmd {
 }
 
 func (c *cockpit) verify() tea.Cmd {
-	return c.start(engine.Order{Requested: delivery.Requested{Mode: delivery.Verify, Task: "Verify that the checks pass, and still test what they did.", Base: "HEAD"}})
+	return c.start(engine.Order{Requested: delivery.Requested{Mode: delivery.Verify, Task: engine.VerifyTask, Base: "HEAD"}})
 }
 
 // conversing reports whether the run in sight is a turn of the user's conversation.

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"os"
-	"os/signal"
-	"syscall"
-
 	"github.com/spf13/cobra"
 
 	"pawl/internal/acp"
@@ -13,18 +9,13 @@ import (
 	"pawl/internal/mcp"
 )
 
-// bridges returns the commands for other agents, editors and git.
-func (a *app) bridges() []*cobra.Command {
-	return []*cobra.Command{a.mcpServer(), a.acpAgent(), a.hookCommand(), a.annotate()}
-}
-
 // inMode returns the order of one mode, from flags that stand for all.
 func inMode(o engine.Order, mode delivery.Mode) engine.Order {
 	switch o.Mode = mode; mode {
 	case delivery.Verify:
-		o.Task, o.Confirm = "Verify that the checks pass, and still test what they did.", false
+		o.Task, o.Confirm = engine.VerifyTask, false
 	case delivery.Inspect:
-		o.Task, o.Confirm = "The change is correct, complete, and breaks nothing that worked.", false
+		o.Task, o.Confirm = engine.ReviewTask, false
 	case delivery.Exec:
 		o.Base, o.Confirm = "", false
 	default:
@@ -48,8 +39,7 @@ func (a *app) onOrder(f *orderFlags, cmd *cobra.Command, do func(*cobra.Command,
 		if err != nil {
 			return err
 		}
-		// A caller that hangs up must not kill this process before its runs have ended.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		outliveReader()
 		return do(cmd, e, order)
 	}
 	return cmd

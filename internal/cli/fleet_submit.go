@@ -5,48 +5,26 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"pawl/internal/delivery"
+	"pawl/internal/engine"
 	"pawl/internal/event"
 	"pawl/internal/fleet"
-	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/rundir"
 	"pawl/internal/tree"
 	"pawl/internal/view"
 )
 
-// relay gives the flags that cmd was given to a stand-in that has those which a
-// fleet takes, and refuses any other.
-func relay(cmd, standIn *cobra.Command) (err error) {
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		values := []string{flag.Value.String()}
-		if list, ok := flag.Value.(pflag.SliceValue); ok {
-			values = list.GetSlice()
-		}
-		switch {
-		case flag.Name == "fleet", flag.Name == "label", cmd.InheritedFlags().Lookup(flag.Name) != nil:
-		case standIn.Flags().Lookup(flag.Name) == nil:
-			err = event.Usagef("--%s does not go with a fleet", flag.Name)
-		default:
-			for _, value := range values {
-				err = errors.Join(err, standIn.Flags().Set(flag.Name, value))
-			}
-		}
-	})
-	return err
-}
-
 // submitting teaches run to send its task to a fleet.
-func (a *app) submitting(cmd *cobra.Command) {
+func (a *app) submitting(cmd *cobra.Command, f *orderFlags) {
 	var to fleetFlags
 	to.addSubmitting(cmd)
 	here := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case cmd.Flags().Changed("fleet"):
-			return a.submit(cmd, to, args)
+			return a.submit(cmd, f, to, args)
 		case len(to.labels) > 0:
 			return event.Usagef("--label needs --fleet")
 		default:
@@ -55,17 +33,14 @@ func (a *app) submitting(cmd *cobra.Command) {
 	}
 }
 
-func (a *app) submit(cmd *cobra.Command, to fleetFlags, args []string) error {
-	ctx, standIn, f := cmd.Context(), &cobra.Command{}, &orderFlags{request: delivery.Requested{Mode: delivery.Deliver}}
-	f.addChecks(standIn)
-	f.addTask(standIn)
-	f.addBrief(standIn)
-	f.addMayRemove(standIn)
-	standIn.Flags().BoolVar(&f.request.Confirm, "confirm", false, "")
-	if err := relay(cmd, standIn); err != nil {
-		return err
+func (a *app) submit(cmd *cobra.Command, f *orderFlags, to fleetFlags, args []string) error {
+	for _, local := range []string{"design", "from", "worktree"} {
+		if cmd.Flags().Changed(local) {
+			return event.Usagef("--%s does not go with a fleet", local)
+		}
 	}
-	order, err := f.order(a, standIn, args)
+	ctx := cmd.Context()
+	order, err := f.order(a, cmd, args)
 	if err != nil {
 		return err
 	}
@@ -110,12 +85,7 @@ func (a *app) cutOff(record *rundir.Record, err error) error {
 // detached prints the IDs of runs that this process does not wait for.
 func (a *app) detached(records ...*rundir.Record) error {
 	for _, record := range records {
-		if !a.json {
-			a.out.Linef("%s", record.ID)
-		} else if err := emit(a, struct {
-			Type string      `json:"type"`
-			Run  event.RunID `json:"run"`
-		}{"detached", record.ID}); err != nil {
+		if err := a.printDetached(record.ID); err != nil {
 			return err
 		}
 	}
@@ -146,18 +116,14 @@ func (a *app) await(ctx context.Context, client *fleet.Client, record *rundir.Re
 		return a.cutOff(record, err)
 	}
 	if record.Ended == nil {
-		err = errors.New("the fleet has let go of the run without an end; pawl resume queues it again")
+		return errors.New("the fleet has let go of the run without an end; pawl resume queues it again")
 	}
-	if err == nil && junit != "" {
-		var report []byte
-		if report, err = view.JUnit(record); err == nil {
-			err = gate.Export(junit, report)
+	if junit != "" {
+		if err := writeJUnit(junit, record); err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = a.result(record)
-	}
-	if err != nil {
+	if err := a.result(record); err != nil {
 		return err
 	}
 	if record.Ended.ExitCode() == 0 {
@@ -178,21 +144,10 @@ func (a *app) recall(records ...*rundir.Record) error {
 }
 
 // requeue is resume for a fleet's run.
-func (a *app) requeue(cmd *cobra.Command, client *fleet.Client, record *rundir.Record) error {
-	var f choiceFlags
-	standIn := &cobra.Command{}
-	f.addAllow(standIn)
-	f.addModels(standIn)
-	if err := relay(cmd, standIn); err != nil {
-		return err
-	}
-	choices, err := f.parse(a, standIn)
-	if err != nil {
-		return err
-	}
-	queued, err := client.Resume(cmd.Context(), record, choices)
+func (a *app) requeue(ctx context.Context, record *rundir.Record, choices engine.Choices) error {
+	queued, err := a.fleet.Resume(ctx, record, choices)
 	if err != nil {
 		return a.cutOff(record, err)
 	}
-	return a.await(cmd.Context(), client, record, queued, "")
+	return a.await(ctx, a.fleet, record, queued, "")
 }

@@ -57,7 +57,8 @@ func (b *board) advance(i int, run event.RunID, stage string) {
 func (b *board) finish(i int, record *rundir.Record) {
 	b.change(i, func(row *boardRow) {
 		row.result = new(record.Outcome())
-		if row.run, row.status, row.stage = record.ID, string(row.result.Status), ""; b.a.json {
+		row.run, row.status, row.stage = record.ID, string(row.result.Status), ""
+		if b.a.json {
 			b.err = cmp.Or(b.err, emit(b.a, row.result))
 		}
 	})
@@ -76,7 +77,8 @@ func (b *board) change(i int, do func(*boardRow)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	row, was := &b.rows[i], b.rows[i].status
-	switch do(row); {
+	do(row)
+	switch {
 	case b.a.err.Terminal && b.redraw == nil:
 		b.redraw = time.AfterFunc(boardRedraw, b.draw)
 	case !b.a.err.Terminal && row.status != was:

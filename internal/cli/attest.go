@@ -1,20 +1,14 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
 	"pawl/internal/brief"
 	"pawl/internal/delivery"
-	"pawl/internal/gate"
 	"pawl/internal/rundir"
 )
-
-func (a *app) addBy(cmd *cobra.Command, by *string) {
-	cmd.Flags().StringVar(by, "by", cmp.Or(gate.Getenv(a.environ)("USER"), "the owner"), "your `NAME`, for the record")
-}
 
 func (a *app) waive() *cobra.Command {
 	var waiver delivery.Waiver

@@ -13,12 +13,6 @@ import (
 	"pawl/internal/workspace"
 )
 
-// isAway reports whether a run is a fleet's.
-func isAway(r *rundir.Record) bool {
-	remote, _ := r.Journal().Remote(r.ID) // The next read meets the same fault.
-	return remote.Address != ""
-}
-
 func (a *app) apply() *cobra.Command {
 	var dry bool
 	var f choiceFlags
@@ -45,7 +39,7 @@ func (a *app) apply() *cobra.Command {
 			return exit(3)
 		}
 		if err == nil {
-			err = a.listApplied(plan)
+			err = a.listPlan(plan, applySteps)
 		}
 		switch {
 		case err != nil:
@@ -61,26 +55,6 @@ func (a *app) apply() *cobra.Command {
 	})
 }
 
-func (a *app) listApplied(plan workspace.Plan) error {
-	var list []undoing
-	for _, path := range plan.Conflicts {
-		list = append(list, undoing{path, "conflict"})
-	}
-	for _, c := range plan.Changes {
-		if len(plan.Conflicts) == 0 {
-			list = append(list, undoing{c.Path, c.Verb()})
-		}
-	}
-	for _, line := range list {
-		if !a.json {
-			a.out.Linef("%s %s", line.Action, line.Path)
-		} else if err := emit(a, line); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // verifyApplied runs a run's checks again, unless its receipt is of this very tree.
 func (a *app) verifyApplied(ctx context.Context, r *rundir.Record, choices engine.Choices) error {
 	source, err := a.engine.Fingerprint(ctx, r.Workspace)
@@ -91,8 +65,16 @@ func (a *app) verifyApplied(ctx context.Context, r *rundir.Record, choices engin
 		a.err.Linef("Applied. Your tree has moved on, so the checks run again; pawl undo %s takes the change back.", r.ID)
 		return a.start(ctx, engine.Recheck(r, choices))
 	}
-	if a.err.Linef("Applied. Your tree is the one that passed: source %s.", source.Short()); !a.json {
+	a.err.Linef("Applied. Your tree is the one that passed: source %s.", source.Short())
+	if !a.json {
 		return nil
 	}
 	return errors.Join(r.Publish(), a.result(r))
+}
+
+func applySteps(plan workspace.Plan) (steps []pathStep) {
+	for _, c := range plan.Changes {
+		steps = append(steps, pathStep{c.Path, c.Verb()})
+	}
+	return steps
 }

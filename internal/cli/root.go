@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"pawl/internal/cockpit"
+)
+
+// Commands returns pawl's commands, to be described and not run.
+func Commands() *cobra.Command { return new(app).root() }
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "pawl",
+		Short:         "A coding agent whose exit 0 means verified",
+		Long:          "A coding agent whose exit 0 means verified.\n\nOn a terminal, pawl alone opens the cockpit: every run as it goes, and all that waits for you.",
+		Example:       "  pawl demo\n  pawl run \"Round half a cent up\"\n  pawl verify --base main",
+		RunE:          a.cockpit,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			a.began = err == nil
+			return err
+		},
+	}
+	root.PersistentFlags().StringVarP(&a.dir, "workspace", "C", ".", "the workspace `DIR`")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object a line")
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Start work", a.run(), a.review(), a.verify(), a.exec(), a.design(), a.cage(), a.demo())
+	group("Look at runs", a.ls(), a.show(), a.diff(), a.log(), a.attach(), a.report())
+	group("Steer runs", a.resume(), a.cancel(), a.steer(), a.undo())
+	group("Answer and allow", a.inbox(), a.answer(), a.waive(), a.attest(), a.grants(), a.approve(), a.revoke(), a.leases())
+	group("The bus", a.emit(), a.watch(), a.history(), a.serve(), a.schedules(), a.parked(), a.notes(), a.install())
+	group("Other agents, editors and git", a.mcpServer(), a.acpAgent(), a.hook(), a.annotate())
+	group("Many runs and machines", a.batch(), a.worker(), a.apply())
+	group("Housekeeping", a.initialize(), a.doctor(), a.config(), a.gc(), a.version())
+	for _, cmd := range root.Commands() {
+		a.withFleetNews(cmd)
+	}
+	a.withFleetNews(root)
+	return root
+}
+
+// cockpit is what pawl does without a command.
+func (a *app) cockpit(cmd *cobra.Command, _ []string) error {
+	if a.json || !a.out.Terminal || !a.interactive() {
+		return cmd.Help()
+	}
+	e, workspace, err := a.open()
+	if err != nil {
+		return err
+	}
+	return cockpit.Run(cmd.Context(), e, workspace, a.stdin, a.out.Writer)
+}
