@@ -190,5 +190,7 @@ func TestWithoutATerminalThereIsHelp(t *testing.T) {
 	t.Parallel()
 	w := kit.Empty(t)
 	w.Holds(w.Pawl().Exits(0).Out, "Usage:", "cockpit")
+	w.Holds(w.Pawl("attach", "--help").Exits(0).Out, "Follow a run to its end", "RUN is an ID")
+	w.Holds(w.Pawl("design", "--check", "true", "Plan").Exits(2).Err, "unknown flag")
 	w.Holds(w.Pawl("reprot").Exits(2).Err, "report")
 }

@@ -15,9 +15,9 @@ import (
 func (a *app) cage() *cobra.Command {
 	f := &orderFlags{request: delivery.Requested{Mode: delivery.Caged}}
 	cmd := &cobra.Command{
-		Use:     "cage -- CMD...",
-		Short:   "Run one command in the cage",
-		Long:    "Passes on the command's output and exit code, and lists on stderr what it changed. pawl undo takes that back.",
+		Use:     "cage [flags] -- CMD...",
+		Short:   "Run one command in the cage, pawl's sandbox",
+		Long:    "pawl passes on the command's output and exit code, and lists on stderr what it changed.\npawl undo takes that back.",
 		Example: "  pawl cage --allow net=registries -- npm install",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, argv []string) error {

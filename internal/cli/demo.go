@@ -10,7 +10,7 @@ func (a *app) demo() *cobra.Command {
 	return &cobra.Command{
 		Use:     "demo",
 		Short:   "Watch a false \"done\" get caught, fixed and passed",
-		Long:    "A whole delivery on a bundled example. The model's turns are scripted; the cage, the checks and the journal are real.",
+		Long:    "It is a whole run on a bundled example, and needs no key.\nThe model's turns are scripted; the cage, the checks and the journal are real.",
 		Example: "  pawl demo",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -13,8 +13,10 @@ import (
 func (a *app) emit() *cobra.Command {
 	var payload, key, at, cron string
 	cmd := &cobra.Command{
-		Use:     "emit TOPIC",
-		Short:   "Send a message on in/, obs/ or signal/, now or on a schedule",
+		Use:   "emit TOPIC",
+		Short: "Send a message, now or on a schedule",
+		Long: "TOPIC starts with in/ for mail that waits until it is handled, obs/ for an observation, or signal/ for an interrupt.\n" +
+			"Mail and schedules are handled while pawl serve runs.",
 		Example: "  pawl emit in/agent/triage --payload '{\"text\": \"Why is main red?\"}'\n  pawl emit in/agent/triage --cron '0 7 * * 1-5'",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -70,7 +72,7 @@ func (a *app) schedule(draft bus.Draft, at, cron string) error {
 func (a *app) schedules() *cobra.Command {
 	var cancel int64
 	cmd := a.onJournal(&cobra.Command{
-		Use: "schedules", Short: "List the mail that is scheduled", Example: "  pawl schedules --cancel 12",
+		Use: "schedules", Short: "List or cancel what pawl emit has scheduled", Example: "  pawl schedules --cancel 12",
 	}, func(*cobra.Command, []string) error {
 		calendar := schedule.Open(a.engine.Journal)
 		if cancel != 0 {

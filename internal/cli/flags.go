@@ -29,15 +29,15 @@ type choiceFlags struct {
 }
 
 func (f *choiceFlags) addAllow(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "grant `WHAT` for this run: write=PATH, read=PATH, net=HOST, net=registries, port=N, env=NAME, publish=FILTER, subscribe=FILTER, commit or release")
+	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "allow `WHAT`: write=PATH, read=PATH, net=HOST, net=registries, port=N, env=NAME,\npublish=FILTER, subscribe=FILTER, commit or release (repeatable)")
 }
 
 func (f *choiceFlags) addModels(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.Model, "model", "", "every role's model, as `PROVIDER/ID`, or an outside agent: claude, codex or opencode")
-	flags.StringArrayVar(&f.roles, "role", nil, "one role's model or outside agent, as `ROLE=PROVIDER/ID`")
-	flags.IntVar(&f.MaxSteps, "max-steps", 0, "give each role at most `N` steps, in place of stints")
-	flags.Float64Var(&f.MaxCost, "max-cost", 0, "stop before the call that could pass `USD`, over all roles")
+	flags.StringArrayVar(&f.roles, "role", nil, "one role's model or outside agent, as `ROLE=PROVIDER/ID`; the roles are planner,\nimplementer, reviewer, fixer and, in an exec, agent (repeatable)")
+	flags.IntVar(&f.MaxSteps, "max-steps", 0, "give each role at most `N` model calls, in place of the usual limits on steps and time")
+	flags.Float64Var(&f.MaxCost, "max-cost", 0, "stop before a model call could take the run's cost over `USD`")
 }
 
 func (f *choiceFlags) parse(a *app, cmd *cobra.Command) (engine.Choices, error) {
@@ -88,27 +88,27 @@ type orderFlags struct {
 
 func (f *orderFlags) addChecks(cmd *cobra.Command) {
 	f.addAllow(cmd)
-	cmd.Flags().StringArrayVar(&f.request.Checks, "check", nil, "require that `CMD` passes")
-	cmd.Flags().StringArrayVar(&f.mayChange, "may-change", nil, "existing tests or check configuration at `PATH` are meant to change")
+	cmd.Flags().StringArrayVar(&f.request.Checks, "check", nil, "require that the shell command `CMD` passes (repeatable)")
+	cmd.Flags().StringArrayVar(&f.mayChange, "may-change", nil, "let existing tests or check configuration at `PATH` change (repeatable)")
 }
 
 func (f *orderFlags) addBrief(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.briefFile, "brief", "", "use the brief in `FILE` as it is")
+	cmd.Flags().StringVar(&f.briefFile, "brief", "", "take the criteria and checks from the TOML brief in `FILE`")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write the result to `FILE` as JUnit XML")
 }
 
 func (f *orderFlags) addTask(cmd *cobra.Command) {
 	f.addModels(cmd)
 	cmd.Flags().StringVar(&f.taskFile, "file", "", "read the task from `FILE`")
-	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the run's ID, and leave it to a process of its own")
+	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the run's ID, and go on in the background")
 }
 
 func (f *orderFlags) addBase(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.request.Base, "base", "HEAD", "compare the working tree with where it forked from `REV`")
+	cmd.Flags().StringVar(&f.request.Base, "base", "HEAD", "compare the working tree with the commit at which it forked from `REV`")
 }
 
 func (f *orderFlags) addMayRemove(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.mayRemove, "may-remove", nil, "your uncommitted work at `PATH` is meant to go")
+	cmd.Flags().StringArrayVar(&f.mayRemove, "may-remove", nil, "let your uncommitted work at `PATH` be removed, and not put back (repeatable)")
 }
 
 // order returns what the flags ask for. args may hold the task.

@@ -49,8 +49,8 @@ type fleetFlags struct {
 }
 
 func (f *fleetFlags) addSubmitting(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.url, "fleet", "", "have a worker of the fleet at `URL` do it")
-	cmd.Flags().StringSliceVar(&f.labels, "label", nil, "with --fleet, only a worker that has `NAME`")
+	cmd.Flags().StringVar(&f.url, "fleet", "", "send the work to the fleet at the NATS `URL`")
+	cmd.Flags().StringSliceVar(&f.labels, "label", nil, "with --fleet, use only a worker that has the label `NAME`")
 }
 
 // open returns a client, which the caller has to close.
@@ -73,7 +73,7 @@ func (a *app) withFleetNews(cmd *cobra.Command) {
 		return
 	}
 	var f fleetFlags
-	cmd.Flags().StringVar(&f.url, "fleet", "", "also the runs that others have sent to the fleet at `URL`")
+	cmd.Flags().StringVar(&f.url, "fleet", "", "include the runs that others have sent to the fleet at the NATS `URL`")
 	local := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !cmd.HasParent() && (a.json || !a.out.Terminal) {

@@ -25,7 +25,7 @@ func (a *app) apply() *cobra.Command {
 	}
 	f.addAllow(cmd)
 	cmd.Flags().BoolVar(&dry, "dry-run", false, "only list what would change")
-	return a.onRunThat(isAway, cmd, func(ctx context.Context, r *rundir.Record, _ []string) error {
+	return a.onRunThat(isAway, "that went to a fleet", cmd, func(ctx context.Context, r *rundir.Record, _ []string) error {
 		choices, err := f.parse(a, cmd)
 		if err != nil {
 			return err

@@ -71,9 +71,10 @@ func (a *app) worker() *cobra.Command {
 	})
 	f.addAllow(cmd)
 	flags := cmd.Flags()
+	flags.Lookup("allow").Usage = "allow every run `WHAT`, as pawl run --allow does, except for commit (repeatable)"
 	flags.StringVar(&from.url, "fleet", "", "the `URL` of the fleet's NATS server")
-	flags.StringArrayVar(&release, "allow-release", nil, "let a brief's [release] table name `WHAT`, which no role gets: write=PATH, read=PATH, net=HOST or env=NAME")
-	flags.StringSliceVar(&from.labels, "label", nil, "also take the runs that need `NAME`")
+	flags.StringArrayVar(&release, "allow-release", nil, "let a brief's [release] table name `WHAT`, which no role gets:\nwrite=PATH, read=PATH, net=HOST or env=NAME")
+	flags.StringSliceVar(&from.labels, "label", nil, "also take the runs that need the label `NAME`")
 	flags.IntVar(&w.Cap, "cap", 0, "drive at most `N` runs at once (default limits.runs)")
 	flags.StringVar(&w.Name, "name", "", "this worker's `NAME` in the logs of runs (default HOST/PID)")
 	flags.DurationVar(&drain, "drain", 30*time.Minute, "after SIGTERM, hand over what has not ended in this `TIME`")

@@ -28,8 +28,9 @@ func (a *app) survey() error {
 
 func (a *app) grants() *cobra.Command {
 	return a.onJournal(&cobra.Command{
-		Use: "grants", Short: "List what packages, agents, projects and runs have asked for",
-		Long:    "Their history is in pawl history --topic 'fact/grant/#'.",
+		Use: "grants", Short: "List the access that has been asked for, approved or revoked",
+		Long: "A grant is one permission, such as net=example.org. Its holder is a package, an agent, an MCP server, a project or a run.\n" +
+			"The history of grants is in pawl history --topic 'fact/grant/#'.",
 		Example: "  pawl grants",
 	}, func(*cobra.Command, []string) error {
 		if err := a.survey(); err != nil {
@@ -45,7 +46,9 @@ func (a *app) grants() *cobra.Command {
 
 func (a *app) approve() *cobra.Command {
 	return a.ruling("Approved", a.approveSeen, &cobra.Command{
-		Use: "approve NAME [GRANT...]", Short: "Approve what a holder has asked for", Example: "  pawl approve notify\n  pawl approve triage net=example.org",
+		Use: "approve NAME [GRANT...]", Short: "Allow what a package, agent, server, project or run has asked for",
+		Long:    "NAME is a holder that pawl grants lists. Without a GRANT, all that it has asked for is approved.",
+		Example: "  pawl approve notify\n  pawl approve triage net=example.org",
 	})
 }
 
@@ -67,7 +70,9 @@ func (a *app) revoke() *cobra.Command {
 		return ledger.Revoke(account, chosen...)
 	}
 	return a.ruling("Revoked", rule, &cobra.Command{
-		Use: "revoke NAME [GRANT...]", Short: "Take a holder's grants back, and stop what runs on them", Example: "  pawl revoke notify",
+		Use: "revoke NAME [GRANT...]", Short: "Take grants back, and stop what runs on them",
+		Long:    "NAME is a holder that pawl grants lists. Without a GRANT, all of its grants are revoked.",
+		Example: "  pawl revoke notify",
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 func (a *app) watch() *cobra.Command {
 	return a.onJournal(&cobra.Command{
 		Use: "watch FILTER", Short: "Print events as they come", Args: cobra.ExactArgs(1),
-		Long:    "In a filter, + stands for one segment and a final # for the rest.",
+		Long:    "FILTER is a topic, in which + stands for one segment and a final # for the rest.",
 		Example: "  pawl watch 'obs/#'\n  pawl watch 'signal/#' --json",
 	}, func(cmd *cobra.Command, args []string) error {
 		filter, err := event.ParseFilter(args[0])
@@ -63,16 +63,16 @@ func (a *app) history() *cobra.Command {
 		return nil
 	})
 	flags := cmd.Flags()
-	flags.StringVar(&q.Topic, "topic", "", "a `FILTER`, in which + is one segment and a final # the rest")
-	flags.StringVar(&q.Text, "text", "", "`WORDS` that must all occur")
-	flags.StringVar(&q.Sender, "sender", "", "such as human or package/notify")
-	flags.StringVar(&q.Run, "run", "", "the `ID` of a run")
-	flags.StringVar(&q.Role, "role", "", "such as reviewer")
-	flags.StringVar(&q.Since, "since", "", "a `TIME`: RFC 3339, a date, or an age such as 2h")
-	flags.StringVar(&q.Until, "until", "", "a `TIME`")
-	flags.StringSliceVar(&q.Fields, "fields", nil, "print only these, such as id,payload.text")
-	flags.BoolVar(&q.Newest, "newest", false, "newest first")
-	flags.IntVarP(&q.Limit, "limit", "n", 0, "at most `N` events")
+	flags.StringVar(&q.Topic, "topic", "", "only topics that match `FILTER`, in which + is one segment and a final # the rest")
+	flags.StringVar(&q.Text, "text", "", "only events that hold all of these `WORDS`")
+	flags.StringVar(&q.Sender, "sender", "", "only events from `SENDER`, such as human or package/notify")
+	flags.StringVar(&q.Run, "run", "", "only events of `RUN`")
+	flags.StringVar(&q.Role, "role", "", "only events from `ROLE`, such as reviewer")
+	flags.StringVar(&q.Since, "since", "", "only events since `TIME`: RFC 3339, a date, or an age such as 2h")
+	flags.StringVar(&q.Until, "until", "", "only events until `TIME`, written as for --since")
+	flags.StringSliceVar(&q.Fields, "fields", nil, "print only these `FIELDS`, such as id,payload.text")
+	flags.BoolVar(&q.Newest, "newest", false, "print the newest first")
+	flags.IntVarP(&q.Limit, "limit", "n", 0, "print at most `N` events")
 	flags.StringVar(&q.Cursor, "cursor", "", "go on past the event with this `ID`")
 	return cmd
 }

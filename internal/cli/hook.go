@@ -22,9 +22,10 @@ func (a *app) hook() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "hook",
 		Short: "Verify each turn of Claude Code, or each git push",
-		Long:  "Your own hooks go on running. The flags of install are those of every verify that the hook starts.",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Long: "The hook runs pawl verify, with the flags that you give to install. Your other hooks go on running.\n" +
+			"For hooks around pawl's own tool calls, use [[hooks]] in config.toml.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 
 		Example: "  pawl hook install claude\n  pawl hook install git --check 'make lint'\n  pawl hook remove git",
 	}

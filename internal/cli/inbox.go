@@ -12,7 +12,9 @@ import (
 
 func (a *app) inbox() *cobra.Command {
 	return a.onJournal(&cobra.Command{
-		Use: "inbox", Short: "List the questions that wait for you", Example: "  pawl inbox",
+		Use: "inbox", Short: "List the questions that wait for you",
+		Long:    "They are those of every workspace. Reply with pawl answer.",
+		Example: "  pawl inbox",
 	}, func(*cobra.Command, []string) error {
 		asks, err := a.engine.Asks().Inbox()
 		if err != nil || a.json || len(asks) == 0 {
@@ -38,7 +40,9 @@ func showAsk(s view.Screen, ask ladder.Ask) {
 
 func (a *app) answer() *cobra.Command {
 	return a.onJournal(&cobra.Command{
-		Use: "answer ID TEXT", Short: "Answer a question", Example: "  pawl answer 42 \"Round half up\"", Args: cobra.MinimumNArgs(2),
+		Use: "answer ID TEXT", Short: "Answer a run's question",
+		Long:    "ID is the number that pawl inbox shows. pawl resume then carries on with the run, unless a process is waiting for it.",
+		Example: "  pawl answer 42 \"Round half up\"", Args: cobra.MinimumNArgs(2),
 	}, func(_ *cobra.Command, args []string) error {
 		id, err := parseID(args[0])
 		if err != nil {

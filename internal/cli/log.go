@@ -36,6 +36,6 @@ func (a *app) log() *cobra.Command {
 		return nil
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends")
-	cmd.Flags().BoolVar(&full, "full", false, "clip nothing")
+	cmd.Flags().BoolVar(&full, "full", false, "show long messages and output whole")
 	return cmd
 }

@@ -64,7 +64,7 @@ func (a *app) ls() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVarP(&all, "all", "a", false, "those of every workspace")
-	cmd.Flags().IntVarP(&limit, "limit", "n", 30, "at most `N` runs; 0 for all")
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "list the runs of every workspace")
+	cmd.Flags().IntVarP(&limit, "limit", "n", 30, "list at most `N` runs; 0 for all")
 	return cmd
 }

@@ -11,7 +11,7 @@ func (a *app) notes() *cobra.Command {
 	var agent, add string
 	var remove int64
 	cmd := a.onJournal(&cobra.Command{
-		Use: "notes", Short: "List or change what runs here are told to remember", Example: "  pawl notes --add \"The e2e tests need make seed first\"\n  pawl notes --remove 17",
+		Use: "notes", Short: "List or change the notes that this workspace's runs are given", Example: "  pawl notes --add \"The e2e tests need make seed first\"\n  pawl notes --remove 17",
 	}, func(*cobra.Command, []string) error {
 		e, subject := a.engine, a.workspace
 		if agent != "" {
@@ -27,8 +27,8 @@ func (a *app) notes() *cobra.Command {
 		notes, err := note.List(e.Journal, subject)
 		return listing(a, notes, err, "ID BY NOTE", func(n note.Note) []string { return []string{number(n.ID), string(n.By), n.Text} })
 	})
-	cmd.Flags().StringVar(&agent, "agent", "", "those of the agent called `NAME`")
-	cmd.Flags().StringVar(&add, "add", "", "add `TEXT`")
+	cmd.Flags().StringVar(&agent, "agent", "", "use the notes of the agent called `NAME` instead")
+	cmd.Flags().StringVar(&add, "add", "", "add a note that says `TEXT`")
 	cmd.Flags().Int64Var(&remove, "remove", 0, "remove the note with this `ID`")
 	return cmd
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -43,13 +44,16 @@ func (a *app) onJournal(cmd *cobra.Command, do func(*cobra.Command, []string) er
 
 // onRun completes a command whose first argument is a run, by default the latest.
 func (a *app) onRun(cmd *cobra.Command, do func(ctx context.Context, record *rundir.Record, args []string) error) *cobra.Command {
-	return a.onRunThat(nil, cmd, do)
+	return a.onRunThat(nil, "", cmd, do)
 }
 
 // onRunThat is onRun where the default is the latest run that suits, if one does.
-func (a *app) onRunThat(suits func(*rundir.Record) bool, cmd *cobra.Command, do func(context.Context, *rundir.Record, []string) error) *cobra.Command {
+// which says that in the help, after "latest".
+func (a *app) onRunThat(suits func(*rundir.Record) bool, which string, cmd *cobra.Command, do func(context.Context, *rundir.Record, []string) error) *cobra.Command {
+	cmd.Long = strings.TrimSpace(cmd.Long + "\n\nRUN is an ID that pawl ls lists, or the start of one.")
 	if cmd.Args == nil {
 		cmd.Args = cobra.MaximumNArgs(1)
+		cmd.Long += " " + strings.TrimSpace("The default is this workspace's latest "+which) + "."
 	}
 	cmd.ValidArgsFunction = a.completeRun
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

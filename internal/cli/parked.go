@@ -34,6 +34,6 @@ func (a *app) parked() *cobra.Command {
 		a.err.Linef("%d will be delivered again.", n)
 		return nil
 	})
-	cmd.Flags().StringVar(&retry, "retry", "", "give the mail with this `ID`, or all, a fresh start")
+	cmd.Flags().StringVar(&retry, "retry", "", "deliver the mail with this `ID` again, or with \"all\" all of it")
 	return cmd
 }

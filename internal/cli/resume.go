@@ -14,8 +14,8 @@ func (a *app) resume() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume [RUN]",
 		Short: "Carry on with a run that was blocked, cancelled or killed",
-		Long: "The run keeps its own models, brief and flags, except for those given here. One that met a limit goes on if that\n" +
-			"is raised. A finished run gives the same result and exit code again.",
+		Long: "The run keeps its own models, brief and flags, except for those given here. One that met a limit goes on if you\n" +
+			"raise it. A finished run gives the same result and exit code again.",
 		Example: "  pawl resume\n  pawl resume --allow net=registries",
 	}
 	f.addAllow(cmd)
@@ -24,7 +24,7 @@ func (a *app) resume() *cobra.Command {
 	weighty := func(r *rundir.Record) bool {
 		return r.Mode != delivery.Caged && (r.Mode != delivery.Verify || !r.Finished())
 	}
-	return a.onRunThat(weighty, cmd, func(ctx context.Context, record *rundir.Record, _ []string) error {
+	return a.onRunThat(weighty, "that is not a cage or a finished verify", cmd, func(ctx context.Context, record *rundir.Record, _ []string) error {
 		choices, err := f.parse(a, cmd)
 		if err != nil {
 			return err

@@ -2,11 +2,19 @@ package cli
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"pawl/internal/cockpit"
 )
+
+const overview = `On a terminal, pawl alone opens the cockpit, which shows every run as it goes and all that waits for you.
+
+A run needs a model: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or pass --model. pawl demo and pawl verify need none.
+Its commands run in a cage, a sandbox that writes only to the workspace and has no network, unless --allow says more.
+
+Exit codes: 0 passed, 1 pawl itself failed, 2 bad usage or settings, 3 not passed, 4 blocked but resumable, 130 cancelled.`
 
 // Commands returns pawl's commands, to be described and not run.
 func Commands() *cobra.Command { return new(app).root() }
@@ -15,7 +23,7 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "pawl",
 		Short:         "A coding agent whose exit 0 means verified",
-		Long:          "A coding agent whose exit 0 means verified.\n\nOn a terminal, pawl alone opens the cockpit: every run as it goes, and all that waits for you.",
+		Long:          overview,
 		Example:       "  pawl demo\n  pawl run \"Round half a cent up\"\n  pawl verify --base main",
 		RunE:          a.cockpit,
 		SilenceErrors: true,
@@ -26,7 +34,7 @@ func (a *app) root() *cobra.Command {
 			return err
 		},
 	}
-	root.PersistentFlags().StringVarP(&a.dir, "workspace", "C", ".", "the workspace `DIR`")
+	root.PersistentFlags().StringVarP(&a.dir, "workspace", "C", ".", "work in `DIR`, the project's folder")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON object a line")
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -39,7 +47,7 @@ func (a *app) root() *cobra.Command {
 	group("Look at runs", a.ls(), a.show(), a.diff(), a.log(), a.attach(), a.report())
 	group("Steer runs", a.resume(), a.cancel(), a.steer(), a.undo())
 	group("Answer and allow", a.inbox(), a.answer(), a.waive(), a.attest(), a.grants(), a.approve(), a.revoke(), a.leases())
-	group("The bus", a.emit(), a.watch(), a.history(), a.serve(), a.schedules(), a.parked(), a.notes(), a.install())
+	group("Mail, events and notes", a.emit(), a.watch(), a.history(), a.serve(), a.schedules(), a.parked(), a.notes(), a.install())
 	group("Other agents, editors and git", a.mcpServer(), a.acpAgent(), a.hook(), a.annotate())
 	group("Many runs and machines", a.batch(), a.worker(), a.apply())
 	group("Housekeeping", a.initialize(), a.doctor(), a.config(), a.gc(), a.version())
@@ -47,6 +55,7 @@ func (a *app) root() *cobra.Command {
 		a.withFleetNews(cmd)
 	}
 	a.withFleetNews(root)
+	leadWithSummary(root)
 	return root
 }
 
@@ -60,4 +69,13 @@ func (a *app) cockpit(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	return cockpit.Run(cmd.Context(), e, workspace, a.stdin, a.out.Writer)
+}
+
+// leadWithSummary has each help open with what its command does, since cobra shows
+// Long in place of Short.
+func leadWithSummary(cmd *cobra.Command) {
+	cmd.Long = strings.TrimSpace(cmd.Short + ".\n\n" + cmd.Long)
+	for _, sub := range cmd.Commands() {
+		leadWithSummary(sub)
+	}
 }

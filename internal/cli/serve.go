@@ -22,8 +22,10 @@ func (a *app) serve() *cobra.Command {
 	var drain bool
 	var port int
 	cmd := a.onJournal(&cobra.Command{
-		Use:     "serve",
-		Short:   "Deliver mail to agents and packages, and serve the pages and history on loopback",
+		Use:   "serve",
+		Short: "Deliver mail, and serve web pages of your runs",
+		Long: "It hands mail to your agents and packages, sends what is scheduled, and resumes runs whose questions are answered.\n" +
+			"It prints the address of web pages that show your runs, on the loopback only. No run needs it to start.",
 		Example: "  pawl serve\n  pawl serve --drain",
 	}, func(cmd *cobra.Command, _ []string) error {
 		settings, err := config.User(a.engine.Places)
@@ -50,7 +52,7 @@ func (a *app) serve() *cobra.Command {
 		return errors.Join(err, shelf.Close())
 	})
 	cmd.Flags().BoolVar(&drain, "drain", false, "handle what is pending, without HTTP, and exit")
-	cmd.Flags().IntVar(&port, "port", 7295, "the loopback's `PORT`; 0 for any free one")
+	cmd.Flags().IntVar(&port, "port", 7295, "listen on `PORT`; 0 for any free one")
 	return cmd
 }
 

@@ -14,10 +14,12 @@ func (a *app) run() *cobra.Command {
 	cmd := a.starter(f, &cobra.Command{
 		Use:   "run TASK",
 		Short: "Deliver a change, and prove it",
-		Long: "A planner writes the criteria and checks before any edit. An implementer works in a cage, pawl runs the checks\n" +
-			"itself, and an independent reviewer reads the change. At most two fixes follow. TASK may be - for stdin.",
+		Long: "A planner writes the brief, which holds the criteria and checks, before any edit. An implementer works in a cage,\n" +
+			"pawl runs the checks itself, and an independent reviewer reads the change. At most two fixes follow.\n" +
+			"The change is left uncommitted in your workspace, and pawl undo takes it back. TASK may be - for stdin.",
 		Example: "  pawl run \"Round half a cent up\"\n  pawl run --check 'make lint' --max-cost 5 --file task.md",
 	})
+	f.addChecks(cmd)
 	f.addTask(cmd)
 	f.addBrief(cmd)
 	f.addMayRemove(cmd)
@@ -33,10 +35,13 @@ func (a *app) run() *cobra.Command {
 func (a *app) review() *cobra.Command {
 	f := &orderFlags{request: delivery.Requested{Mode: delivery.Inspect, Task: engine.ReviewTask}}
 	cmd := a.starter(f, &cobra.Command{
-		Use:     "review [TASK]",
-		Short:   "Check and review the working tree, and change nothing",
+		Use:   "review [TASK]",
+		Short: "Check and review the working tree, and change nothing",
+		Long: "pawl does what verify does, and then a model reviews the change. TASK says what the change is meant to do.\n" +
+			"Without --base, the change is your uncommitted work.",
 		Example: "  pawl review --base main \"Round half a cent up\"",
 	})
+	f.addChecks(cmd)
 	f.addTask(cmd)
 	f.addBrief(cmd)
 	f.addBase(cmd)
@@ -51,6 +56,7 @@ func (a *app) exec() *cobra.Command {
 		Long:    "The agent's answer goes to stdout. If it changed the source, the checks decide the exit code.",
 		Example: "  pawl exec \"Where are prices rounded?\"",
 	})
+	f.addChecks(cmd)
 	f.addTask(cmd)
 	f.addMayRemove(cmd)
 	cmd.Flags().BoolVarP(&f.carryOn, "continue", "c", false, "go on from this workspace's last exec")
@@ -59,7 +65,6 @@ func (a *app) exec() *cobra.Command {
 
 // starter completes a command that starts a run and sees it to its end.
 func (a *app) starter(f *orderFlags, cmd *cobra.Command) *cobra.Command {
-	f.addChecks(cmd)
 	if cmd.Args == nil {
 		cmd.Args = cobra.MaximumNArgs(1)
 	}

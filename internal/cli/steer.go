@@ -12,7 +12,9 @@ import (
 
 func (a *app) steer() *cobra.Command {
 	return a.onRun(&cobra.Command{
-		Use: "steer RUN TEXT", Short: "Tell a run's roles something at their next step", Args: cobra.MinimumNArgs(2),
+		Use: "steer RUN TEXT", Short: "Tell a run's roles something at their next step",
+		Long:    "The role at work hears it, and so does each later one. The brief stays as it is.",
+		Args:    cobra.MinimumNArgs(2),
 		Example: "  pawl steer round-half \"Leave the legacy module alone\"",
 	}, func(_ context.Context, r *rundir.Record, args []string) error {
 		return a.engine.Steer(r, strings.Join(args[1:], " "))
@@ -21,7 +23,7 @@ func (a *app) steer() *cobra.Command {
 
 func (a *app) cancel() *cobra.Command {
 	running := func(r *rundir.Record) bool { return r.Journal().Claimed(r.ID) }
-	return a.onRunThat(running, &cobra.Command{
+	return a.onRunThat(running, "that is at work, or else its latest", &cobra.Command{
 		Use: "cancel [RUN]", Short: "Stop a run that is at work, or give up one that waits", Example: "  pawl cancel",
 	}, func(_ context.Context, r *rundir.Record, _ []string) error {
 		if err := a.engine.Cancel(r); err != nil {

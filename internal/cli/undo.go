@@ -13,7 +13,7 @@ import (
 
 func (a *app) undo() *cobra.Command {
 	var dry bool
-	cmd := a.onRunThat((*rundir.Record).MayHaveWritten, &cobra.Command{
+	cmd := a.onRunThat((*rundir.Record).MayHaveWritten, "that changed a file", &cobra.Command{
 		Use:   "undo [RUN]",
 		Short: "Take back a run's changes, and nothing else",
 		Long: "Edits that you have made since are merged. If one conflicts, nothing is changed.\n" +

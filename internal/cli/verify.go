@@ -14,12 +14,14 @@ func (a *app) verify() *cobra.Command {
 	f := &orderFlags{request: delivery.Requested{Mode: delivery.Verify, Task: engine.VerifyTask}}
 	cmd := a.starter(f, &cobra.Command{
 		Use:   "verify",
-		Short: "Run the checks and the tamper analysis, with no model",
-		Long: "Compares the working tree with a base, whoever wrote the change. The checks must pass, every test of the base must\n" +
-			"still run and agree with the new source, and the test runner must still be able to fail.",
+		Short: "Run the checks and look for weakened tests, with no model",
+		Long: "It compares the working tree with a base, whoever wrote the change. The checks must pass, every test of the base must\n" +
+			"still run and agree with the new source, and the test runner must still be able to fail.\n" +
+			"Without --check, --brief or a committed pawl.toml that names checks, pawl looks for the project's own.",
 		Example: "  pawl verify\n  pawl verify --base main --may-change tests/test_price.py --junit /tmp/report.xml\n  pawl verify --receipt ~/Downloads/receipt.json --rerun",
 		Args:    cobra.NoArgs,
 	})
+	f.addChecks(cmd)
 	f.addBrief(cmd)
 	f.addBase(cmd)
 	cmd.Flags().StringVar(&receipt, "receipt", "", "tell whether the receipt in `FILE` is intact and describes this tree")
