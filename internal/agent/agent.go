@@ -195,7 +195,8 @@ func (p *Player) call(ctx context.Context, call model.Call) (bool, error) {
 	if answer.Futile && p.futile+1 == p.Limits.Failures {
 		answer.Text = text.Clip(answer.Text, p.Room()-len(diagnose)) + diagnose
 	}
-	if p.note(answer); err != nil || result.Done {
+	p.note(answer)
+	if err != nil || result.Done {
 		return result.Done, errors.Join(err, p.Thread.Record())
 	}
 	return false, nil

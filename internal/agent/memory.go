@@ -70,7 +70,8 @@ func (p *Player) apply(fact event.Fact) {
 		}
 	case Said:
 		p.conversation.Say(fact.Text)
-		if p.silent, p.mail = nil, max(p.mail, fact.Mail); fact.Nudge {
+		p.silent, p.mail = nil, max(p.mail, fact.Mail)
+		if fact.Nudge {
 			p.nudges++
 		} else {
 			p.letters = text.Clip(p.letters+fact.Text+"\n", maxTask)
@@ -97,6 +98,7 @@ func (p *Player) apply(fact event.Fact) {
 	}
 }
 
+// weigh counts an answer for or against the role's progress.
 func (p *Player) weigh(call model.Call, a Answered) {
 	switch {
 	case !a.Futile:

@@ -26,8 +26,12 @@ func (r *Record) Events(ctx context.Context, after event.ID) iter.Seq2[event.Eve
 				if !yield(e, err) || err != nil {
 					return
 				}
-				if after = e.ID; e.Topic == (delivery.Ended{}).Topic() || e.Topic == (delivery.Resumed{}).Topic() {
-					ended = e.Topic == delivery.Ended{}.Topic()
+				after = e.ID
+				switch e.Topic {
+				case delivery.Ended{}.Topic():
+					ended = true
+				case delivery.Resumed{}.Topic():
+					ended = false
 				}
 			}
 			if ended || orphaned {

@@ -71,10 +71,10 @@ func (r *Record) entry(fact event.Fact) (Entry, bool) {
 	case delivery.RolledBack:
 		return commandEntry("rollback", check.Receipt(f)), true
 	case design.Draft:
-		return Entry{Stage: "draft", Result: f.Title, Artifact: fmt.Sprintf("design/draft-%d.md", len(r.Design.Drafts))}, true
+		return Entry{Stage: "draft", Result: f.Title, Artifact: draftName(len(r.Design.Drafts))}, true
 	case design.Review:
 		return Entry{
-			Stage: "critique", Artifact: fmt.Sprintf("design/review-%d.json", len(r.Design.Reviews)), Bad: len(f.Blocking()) > 0,
+			Stage: "critique", Artifact: critiqueName(len(r.Design.Reviews)), Bad: len(f.Blocking()) > 0,
 			Result: fmt.Sprintf("%s, %d blocking", text.Count(len(f.Objections), "objection"), len(f.Blocking())),
 		}, true
 	case design.Written:

@@ -147,7 +147,8 @@ func evidence(p *page, review delivery.Review) {
 	p.table([]string{"Check", "Command or steps", "Status", "Result", "Evidence"}, rows)
 	for _, f := range review.Findings {
 		p.heading(2, fmt.Sprintf("%s (%s, %s)", f.ID, f.Severity, f.Scope))
-		if p.linef("%s", f.Issue); f.File != nil {
+		p.linef("%s", f.Issue)
+		if f.File != nil {
 			p.linef("In: %s", *f.File)
 		}
 		p.linef("Trigger: %s", f.Trigger)

@@ -56,13 +56,15 @@ func (r *Record) render() (files map[string][]byte, exhibits []delivery.Exhibit)
 		}
 	}
 	for fix, h := range r.Handoffs {
-		if files[handoffName(fix)] = handoffPage(h); fix > 0 {
+		files[handoffName(fix)] = handoffPage(h)
+		if fix > 0 {
 			files[fmt.Sprintf("response-%d.json", fix)] = indented(r.response(fix))
 		}
 	}
 	for _, review := range r.Reviews() {
+		exhibits = append(exhibits, review.Exhibits...)
 		// A review that awaits its reviewer is published only if the run stops there.
-		if exhibits = append(exhibits, review.Exhibits...); review.Summary != "" || r.Ended != nil {
+		if review.Summary != "" || r.Ended != nil {
 			files[review.Name()+".json"], files[review.Name()+".md"] = indented(review), reviewPage(review)
 		}
 	}
