@@ -5,6 +5,7 @@ package outside
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"testing"
 
 	"pawl/internal/delivery"
@@ -110,4 +111,42 @@ func TestAProjectCanSetNoHookAndNoAgent(t *testing.T) {
 		w.Put("pawl.toml", settings)
 		w.Holds(w.Deliver(kit.Brief).Exits(2).Err, "pawl.toml:1", "a project cannot")
 	}
+}
+
+func TestAHookOnNoToolIsRefused(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	for name, advice := range map[string]string{
+		"Bash": `did you mean "bash"`, "s_look": "SERVER__TOOL", "": "use one of bash", "s__*": "no pattern", "mcp__s__look": "leave out the mcp__",
+	} {
+		w.Configure(hook("before_tool", "false", fmt.Sprintf("tools = ['edit', %q]", name)))
+		w.Holds(w.Deliver(kit.Brief).Exits(2).Err, "config.toml:", fmt.Sprintf("%q, which is no tool", name), advice)
+	}
+	w.Holds(w.Pawl("doctor").Exits(2).Err, "is no tool")
+	w.Pawl("cage", "--", "true").Exits(0)
+}
+
+func TestAHookCanNameAnyRolesTool(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	w.Attempt()
+	names := slices.Concat(w.Model.Last("implementer").Tools, w.Model.Last("reviewer").Tools, []string{"browser", "elsewhere__deploy"})
+	w.Configure(hook("before_tool", "true", "tools = "+list(names...)))
+	try(w)
+}
+
+func TestAHookOnAToolThatItsServerLacksBlocksTheRun(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	offer(w, map[string]string{"s": stdio()})
+	approve(w)
+	w.Plays("agent", run("s__change", "true"), script.Say("Done."))
+	w.Configure(hook("before_tool", "false", "tools = ['s__chnage']"))
+	w.Holds(w.Pawl("exec", "--json", "--model", "openai-chat/agent", "Use the tools").Exits(4).Result().Reason, "config.toml:", `did you mean "s__change"`)
+	if len(w.Model.Requests("agent")) > 0 {
+		t.Error("the model was called")
+	}
+	w.Configure(hook("before_tool", "false", "tools = ['s__change', 'z__change']"))
+	w.Holds(w.Pawl("resume", "--json").Exits(0).Out, "z__change", "no server called")
+	w.Holds(w.Model.Last("agent").Results[0], "not run")
 }

@@ -11,6 +11,7 @@ import (
 
 	"pawl/internal/check"
 	"pawl/internal/config"
+	"pawl/internal/engine"
 	"pawl/internal/event"
 	"pawl/internal/text"
 )
@@ -41,6 +42,9 @@ func (a *app) doctor() *cobra.Command {
 		e, workspace := a.engine, a.workspace
 		settings, err := config.Load(e.Places, workspace)
 		if err != nil {
+			return err
+		}
+		if err := engine.VetHooks(settings); err != nil {
 			return err
 		}
 		findings, err := e.Probe(cmd.Context(), settings)

@@ -71,7 +71,7 @@ func (r *Run) resume(choices Choices) (err error) {
 	if r.settings, err = config.User(r.engine.Places); err != nil {
 		return err
 	}
-	if err := errors.Join(vetGrants(terms.Grants), r.engine.vetPlayers(terms, r.settings)); err != nil {
+	if err := r.engine.vetTerms(terms, r.settings); err != nil {
 		return err
 	}
 	if err := r.holdAgain(); err != nil {

@@ -107,7 +107,16 @@ func (e *Engine) request(o Order, s config.Settings, secrets *secret.Redactor) (
 			}
 		}
 	}
-	return r, errors.Join(vetGrants(r.Grants), e.vetPlayers(r.Terms, s))
+	return r, e.vetTerms(r.Terms, s)
+}
+
+// vetTerms refuses terms and settings that a run could not keep to.
+func (e *Engine) vetTerms(terms delivery.Terms, s config.Settings) error {
+	err := vetGrants(terms.Grants)
+	if len(terms.Models) == 0 { // It has no role, and so calls no tool.
+		return err
+	}
+	return errors.Join(err, e.vetPlayers(terms, s), VetHooks(s))
 }
 
 // vetGrants refuses a path that no cage could be given.

@@ -92,6 +92,9 @@ func (s *stage) converse(ctx context.Context) (_ string, err error) {
 	servers, hooks := s.servers(), s.hooks()
 	defer func() { err = errors.Join(err, servers.Close(), hooks.Close()) }()
 	tools, err := s.served(ctx, servers)
+	if err == nil {
+		err = s.vetServed(tools)
+	}
 	if err != nil {
 		return "", err
 	}

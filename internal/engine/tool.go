@@ -6,14 +6,35 @@ import (
 	"slices"
 
 	"pawl/internal/brief"
+	"pawl/internal/config"
 	"pawl/internal/design"
 	"pawl/internal/event"
 	"pawl/internal/model"
 	"pawl/internal/policy"
 	"pawl/internal/text"
 	"pawl/internal/tool"
+	"pawl/internal/userhook"
 )
 
+// ownTools names every tool that pawl gives to some role.
+var ownTools = []string{
+	"bash", "job", "read", "edit", "write", "check", "browser", "diff", "submit",
+	"ask_human", "emit_event", "history", "skill", "fs_lease", "note",
+}
+
+// VetHooks refuses settings with a hook on a tool that cannot exist.
+func VetHooks(s config.Settings) error { return userhook.Vet(s.Hooks, ownTools) }
+
+// vetServed holds the user's hooks against the tools of the role's servers. A role
+// that does not write gets only some of those, so it cannot tell which exist.
+func (s *stage) vetServed(served []tool.Tool) error {
+	if !s.role.Writes() {
+		return nil
+	}
+	return userhook.VetServed(s.settings.Hooks, served, func(line string) { s.tell(notice("hook", "%s", line)) })
+}
+
+// tools returns the role's share of ownTools.
 func (s *stage) tools() []tool.Tool {
 	tools := s.kit.Tools()
 	for i, t := range tools {

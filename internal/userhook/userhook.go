@@ -3,7 +3,7 @@
 //
 // A hook is caged and bounded in time. Only its exit status has a meaning, so it
 // can refuse a call but cannot change or permit one. One that cannot be run
-// refuses.
+// refuses, and one that names no tool is an error.
 package userhook
 
 import (
