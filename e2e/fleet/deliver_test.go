@@ -189,7 +189,6 @@ func TestWaiverReachesTheWorker(t *testing.T) {
 	device := kit.Brief + "\n[[checks]]\nid = 'V2'\ncriteria = ['AC1']\nkind = 'runtime'\nneeds = 'device'\nsteps = 'Pay.'\n"
 	id := string(r.Deliver(device, "--fleet", r.url).Ends(4, delivery.Blocked, 0).Result().Run)
 	r.Pawl("waive", id, "V2", "--reason", "No phone here").Exits(0)
-	r.Pawl("cage", "--", "true").Exits(0) // It is the latest run, but not the one that waits.
 	r.Pawl("resume", "--json").Ends(0, delivery.DoneWithNotes, 0)
 	r.Pawl("apply").Exits(0)
 }
@@ -214,6 +213,7 @@ func TestCancelStopsARunThatWaitsOrWorks(t *testing.T) {
 	resumed.Finish().Ends(130, delivery.Cancelled, 0)
 	r.Holds(following.Finish().Exits(0).Out, `"status":"cancelled"`)
 	stop.open()
+	r.Pawl("cage", "--", "true").Exits(0) // It is the latest run, but not the one that waits.
 	r.Pawl("resume", "--json").Ends(0, delivery.Done, 0)
 }
 

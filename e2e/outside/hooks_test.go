@@ -131,7 +131,7 @@ func TestAHookCanNameAnyRolesTool(t *testing.T) {
 	w := kit.New(t)
 	w.Attempt()
 	names := slices.Concat(w.Model.Last("implementer").Tools, w.Model.Last("reviewer").Tools, []string{"browser", "elsewhere__deploy"})
-	w.Configure(hook("before_tool", "true", "tools = "+list(names...)))
+	w.Configure(hook("before_tool", "true", "tools = "+string(list(names...))))
 	try(w)
 }
 

@@ -15,7 +15,8 @@ func (a *app) emit() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "emit TOPIC",
 		Short: "Send a message, now or on a schedule",
-		Long: "TOPIC starts with in/ for mail that waits until it is handled, obs/ for an observation, or signal/ for an interrupt.\n" +
+		Long: "TOPIC starts with in/ for mail that waits until it is handled, signal/ for urgent mail, or obs/ for news\n" +
+			"that only pawl watch hears.\n" +
 			"Mail and schedules are handled while pawl serve runs.",
 		Example: "  pawl emit in/agent/triage --payload '{\"text\": \"Why is main red?\"}'\n  pawl emit in/agent/triage --cron '0 7 * * 1-5'",
 		Args:    cobra.ExactArgs(1),

@@ -53,7 +53,7 @@ func (a *app) onRunThat(suits func(*rundir.Record) bool, which string, cmd *cobr
 	cmd.Long = strings.TrimSpace(cmd.Long + "\n\nRUN is an ID that pawl ls lists, or the start of one.")
 	if cmd.Args == nil {
 		cmd.Args = cobra.MaximumNArgs(1)
-		cmd.Long += " " + strings.TrimSpace("The default is this workspace's latest "+which) + "."
+		cmd.Long += "\n" + strings.TrimSpace("The default is this workspace's latest "+which) + "."
 	}
 	cmd.ValidArgsFunction = a.completeRun
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

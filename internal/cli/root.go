@@ -12,7 +12,7 @@ import (
 const overview = `On a terminal, pawl alone opens the cockpit, which shows every run as it goes and all that waits for you.
 
 A run needs a model: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or pass --model. pawl demo and pawl verify need none.
-Its commands run in a cage, a sandbox that writes only to the workspace and has no network, unless --allow says more.
+Its commands run in a cage, a sandbox with no network and no way to change your other files; --allow opens more.
 
 Exit codes: 0 passed, 1 pawl itself failed, 2 bad usage or settings, 3 not passed, 4 blocked but resumable, 130 cancelled.`
 
