@@ -113,7 +113,9 @@ func (h *History) apply(sender event.Sender, fact event.Fact) {
 	case Entered:
 		h.shifts = append(h.shifts, shift{Entered: fact, sender: sender})
 	case Left:
-		h.shifts[len(h.shifts)-1].end = fact.At
+		if len(h.shifts) > 0 { // Another machine's history may hold anything.
+			h.shifts[len(h.shifts)-1].end = fact.At
+		}
 	case Undone:
 		h.undos = append(h.undos, fact)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pawl/internal/tree"
@@ -32,6 +33,7 @@ const (
 	inCommit
 )
 
+// parsePack returns the files of a pack, which another machine has made.
 func parsePack(pack []byte) (files []packed, _ error) {
 	head, rest, _ := bytes.Cut(pack, []byte("\n"))
 	if err := json.Unmarshal(head, &files); err != nil {
@@ -44,9 +46,23 @@ func parsePack(pack []byte) (files []packed, _ error) {
 		if err := checkForeign(file.Path, file.Mode); err != nil {
 			return nil, err
 		}
+		if !file.isPossible() {
+			return nil, fmt.Errorf("a pack of the source is damaged at %q", file.Path)
+		}
 		files[i].content, rest = rest[:file.Size], rest[file.Size:]
 	}
+	if len(rest) > 0 {
+		return nil, errors.New("a pack of the source holds more than it lists")
+	}
 	return files, nil
+}
+
+// isPossible reports whether Pack could have made p.
+func (p packed) isPossible() bool {
+	if p.Mode.IsDir() {
+		return p.Mode.Type() == fs.ModeDir && p.Size == 0 && p.Where == inTree
+	}
+	return slices.Contains([]where{inTree, inTree | inIndex, inIndex | inCommit, inTree | inIndex | inCommit}, p.Where)
 }
 
 // checkForeign refuses what no source has, when another machine names it.

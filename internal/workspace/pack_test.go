@@ -8,8 +8,9 @@ import (
 
 func TestAPackHoldsNothingButSource(t *testing.T) {
 	parse := func(file packed) error {
+		file.Where = inTree
 		head, _ := json.Marshal([]packed{file})
-		_, err := parsePack(append(head, "\nab"...))
+		_, err := parsePack(append(head, "\nab"[:1+min(max(file.Size, 0), 2)]...))
 		return err
 	}
 	if err := parse(packed{Path: "a/.github/b", Mode: 0o755, Size: 2}); err != nil {

@@ -3,7 +3,6 @@ package workspace
 import (
 	"fmt"
 	"os"
-	"slices"
 
 	"pawl/internal/gate"
 	"pawl/internal/journal"
@@ -25,9 +24,13 @@ type Product struct {
 func (w *Workspace) Products() (products []Product) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, c := range w.netChanges() {
-		if c.Standing.IsSource() || c.Standing == Guarded || c.Before.Exists() ||
-			slices.ContainsFunc(products[max(len(products)-1, 0):], func(p Product) bool { return c.Path.Within(p.Path) }) {
+	made := map[tree.Path]bool{}
+	for _, c := range w.netChanges() { // A folder comes before what it holds.
+		if c.Standing.IsSource() || c.Standing == Guarded || c.Before.Exists() {
+			continue
+		}
+		made[c.Path] = true
+		if made[c.Path.Dir()] {
 			continue
 		}
 		_, theirs := w.byUser[c.Path]

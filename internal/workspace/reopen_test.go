@@ -114,3 +114,9 @@ func TestTheBaselineIsOnDiskBeforeAnotherThreadActs(t *testing.T) {
 	defer r.w.Close()
 	r.equal("the report", r.enter().role(`rm notes.txt`), Report{Restored: paths("notes.txt")})
 }
+
+func TestAHistoryFromElsewhereMayEndAShiftThatNeverBegan(t *testing.T) {
+	r := newRig(t, "").capture()
+	r.check(r.thread.Record(Left{fileClock()}))
+	r.equal("being interrupted", must(Load(r.journal, r.Run)).Interrupted(), false)
+}

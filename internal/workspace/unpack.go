@@ -34,7 +34,10 @@ func (p Parcel) Folder() string {
 
 // An unpacker builds a repository of one commit, the same each time.
 type unpacker struct {
-	git    gate.Git
+	git           gate.Git
+	hasRepository bool
+	total         int64 // bytes of content so far
+
 	blobs  []byte // input for fast-import
 	commit []byte // the files of the commit, for fast-import
 	staged []byte // input for update-index
@@ -43,7 +46,7 @@ type unpacker struct {
 // Unpack makes a's workspace, which must not exist, hold what p does. get
 // returns a pack.
 func (p Parcel) Unpack(ctx context.Context, a gate.Authority, get func(tree.Hash) ([]byte, error)) error {
-	u, total := &unpacker{git: a.Git()}, 0
+	u := &unpacker{git: a.Git(), hasRepository: p.Git}
 	return gate.Publish(a.Workspace, func(f gate.Folder) error {
 		if err := p.initRepository(f); err != nil {
 			return err
@@ -53,26 +56,41 @@ func (p Parcel) Unpack(ctx context.Context, a gate.Authority, get func(tree.Hash
 			if err != nil {
 				return err
 			}
-			files, err := parsePack(pack)
-			for _, file := range files {
-				total += len(file.content)
-				if total > MaxParcel {
-					return fmt.Errorf("the source is over %s", text.Bytes(MaxParcel))
-				}
-				u.track(file)
-				if err == nil && file.Where&inTree != 0 {
-					err = f.Put(file.Path, file.Mode, file.content)
-				}
-			}
-			if err == nil && len(u.blobs) > 4*gitBatch {
-				err = u.load(ctx)
-			}
-			if err != nil {
+			if err := u.unpack(ctx, f, pack); err != nil {
 				return err
 			}
 		}
 		return u.finish(ctx)
 	})
+}
+
+// unpack writes the files of one pack.
+func (u *unpacker) unpack(ctx context.Context, f gate.Folder, pack []byte) error {
+	files, err := parsePack(pack)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		u.total += file.Size
+		if u.total > MaxParcel {
+			return fmt.Errorf("the source is over %s", text.Bytes(MaxParcel))
+		}
+		if file.Where&inIndex != 0 {
+			if !u.hasRepository { // git would write to whichever one lies around the folder.
+				return fmt.Errorf("the source has no repository, yet says that git tracks %q", file.Path)
+			}
+			u.track(file)
+		}
+		if file.Where&inTree != 0 {
+			if err := f.Put(file.Path, file.Mode, file.content); err != nil {
+				return err
+			}
+		}
+	}
+	if len(u.blobs) > 4*gitBatch {
+		return u.load(ctx)
+	}
+	return nil
 }
 
 func (p Parcel) initRepository(f gate.Folder) error {
@@ -84,11 +102,8 @@ func (p Parcel) initRepository(f gate.Folder) error {
 		f.Put(".git/HEAD", 0o644, []byte("ref: refs/heads/main\n")), f.Put(".git/info/exclude", 0o644, []byte(p.Excludes)))
 }
 
-// track adds a file to what git is to be given, if the index or the commit has it.
+// track adds a file of the index to what git is to be given.
 func (u *unpacker) track(file packed) {
-	if file.Where&inIndex == 0 {
-		return
-	}
 	entry := tree.Of(file.Mode, file.content)
 	u.blobs = append(fmt.Appendf(u.blobs, "blob\ndata %d\n", len(file.content)), file.content...)
 	u.staged = fmt.Appendf(u.staged, "%s %s\t%s\x00", gitMode(entry), entry.Blob, file.Path)

@@ -34,3 +34,8 @@ func TestARunFromBaselineToUndo(t *testing.T) {
 	r.undo()
 	r.looksLike(after)
 }
+
+func TestProductsAreTheOutermostWhateverSortsBetween(t *testing.T) {
+	r := newRig(t, committed+`echo out >>.gitignore`).capture().work(`mkdir out; touch out/a out.log`)
+	r.equal("the products", r.w.Products(), []Product{{Path: "out"}, {Path: "out.log"}})
+}
