@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +11,6 @@ import (
 	"strings"
 
 	"pawl/internal/gate/internal/cage"
-	"pawl/internal/gate/internal/egress"
 	"pawl/internal/journal"
 	"pawl/internal/policy"
 )
@@ -93,78 +89,3 @@ const WorkspaceVariable = "PAWL_WORKSPACE"
 
 // Workspace returns where the programs of an annex see the workspace.
 func (c *Cage) Workspace() string { return Getenv(c.extraEnv)(WorkspaceVariable) }
-
-// In returns the arguments that run argv in the folder dir.
-func In(dir string, argv ...string) []string {
-	return append(Bash(`cd -- "$0" && exec "$@"`), append([]string{dir}, argv...)...)
-}
-
-// Duplex returns the arguments that run argv for Converse, with its output on
-// the socket of its input. What it prints on stderr goes to the command's Stdout.
-func Duplex(argv ...string) []string {
-	return append(Bash(`exec "$0" "$@" >&0`), argv...)
-}
-
-// Feed returns a Stdin that holds content and then ends. The caller closes it.
-func Feed(content []byte) (*os.File, error) {
-	r, w, err := os.Pipe()
-	if err == nil {
-		go func() {
-			defer w.Close()
-			_, _ = w.Write(content) // A program need not read it.
-		}()
-	}
-	return r, err
-}
-
-// Installed reports whether the PATH in environ holds a program.
-func Installed(environ []string, program string) bool {
-	if filepath.IsAbs(program) {
-		environ, program = []string{"PATH=" + filepath.Dir(program)}, filepath.Base(program)
-	}
-	return hostCommand(context.Background(), environ, "", program).Err == nil
-}
-
-// Call is the effect of a request to a server.
-const Call Effect = "call"
-
-// Perform records the intent to call target, has do call it, and stages the outcome.
-func (c *Cage) Perform(target string, do func() error) error {
-	if err := c.intend(Call, target); err != nil {
-		return err
-	}
-	c.settle(c.gate.outcome(do()))
-	return nil
-}
-
-// Listen returns a listener that the cage's commands reach at its Addr. Where
-// the cage SharesPorts, so can any process of this machine.
-func (c *Cage) Listen() (net.Listener, error) { return c.cage.Listen(0) }
-
-// Client returns a client that reaches just what the cage's commands can: its
-// proxy, and the ports of the host that were granted.
-func (c *Cage) Client() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.Proxy = func(r *http.Request) (*url.URL, error) {
-		if host := r.URL.Hostname(); host == "localhost" || host == "127.0.0.1" {
-			return nil, nil
-		}
-		return url.Parse(c.Proxy())
-	}
-	granted := hostPorts(c.gate.Grants.Values(policy.Port), c.gate.Grants.Values(policy.Net))
-	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-		_, text, _ := net.SplitHostPort(address) // Then there is no number.
-		port, err := strconv.Atoi(text)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(granted, port) {
-			return c.cage.Dial(ctx, port)
-		}
-		if err := c.attempt(egress.Attempt{Host: "localhost", Port: port, Allowed: true}); err != nil {
-			return nil, err
-		}
-		return new(net.Dialer).DialContext(ctx, network, address)
-	}
-	return &http.Client{Transport: transport}
-}

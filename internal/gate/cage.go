@@ -128,18 +128,6 @@ func (c *Cage) Write(path string, content []byte) error {
 	return err
 }
 
-func (c *Cage) intend(effect Effect, target string) error {
-	if err := c.current(); err != nil {
-		return err
-	}
-	return c.gate.intend(c.thread, effect, target)
-}
-
-func (c *Cage) settle(outcome Outcome) {
-	outcome.Lingering, _ = c.cage.Survivors()
-	c.thread.Stage(outcome)
-}
-
 // Close ends every caged process. What is private to the cage is discarded in
 // the background, and a failure of that is for Gate.Close to report.
 func (c *Cage) Close() error {

@@ -29,12 +29,6 @@ type Command struct {
 	Timeout time.Duration // zero for none
 }
 
-// Bash returns the arguments that run script in a fresh shell.
-func Bash(script string) []string { return []string{"bash", "-c", script} }
-
-// Pipefail is Bash for a script in which any stage of a pipeline can fail it.
-func Pipefail(script string) []string { return []string{"bash", "-o", "pipefail", "-c", script} }
-
 // An Exit is how a command ended.
 type Exit struct {
 	Code    int           `json:"code"`
@@ -118,7 +112,8 @@ func (c *Cage) start(cmd Command) (*Job, error) {
 		job.mu.Lock()
 		defer job.mu.Unlock()
 		exit := process.Exit()
-		if job.exit = (Exit{exit.Code, exit.Limit, c.takeDenied(), time.Since(began)}); job.stopped != "" {
+		job.exit = Exit{Code: exit.Code, Stopped: exit.Limit, Denied: c.takeDenied(), Took: time.Since(began)}
+		if job.stopped != "" {
 			job.exit.Stopped = job.stopped
 		} else if why := c.evicted.Load(); why != nil {
 			job.exit.Stopped = *why
@@ -161,4 +156,16 @@ func (j *Job) Stop(why string) {
 	defer j.mu.Unlock() // Exit waits for the last descendant too.
 	j.stopped = why
 	j.process.Stop()
+}
+
+// Feed returns a Stdin that holds content and then ends. The caller closes it.
+func Feed(content []byte) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err == nil {
+		go func() {
+			defer w.Close()
+			_, _ = w.Write(content) // A program need not read it.
+		}()
+	}
+	return r, err
 }

@@ -24,6 +24,3 @@ func (c *Cage) Converse(cmd Command) (*Job, io.ReadWriteCloser, error) {
 
 // Redact takes the run's secrets out of text.
 func (c *Cage) Redact(text string) string { return c.gate.Secrets.String(text) }
-
-// Proxy returns the URL through which commands reach the allowed hosts.
-func (c *Cage) Proxy() string { return Getenv(c.extraEnv)("HTTP_PROXY") }

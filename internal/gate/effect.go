@@ -18,6 +18,8 @@ const (
 	Write   Effect = "write"
 	Restore Effect = "restore"
 	Undo    Effect = "undo"
+	Commit  Effect = "commit"
+	Call    Effect = "call" // a request to a server
 )
 
 // An Intent is on disk before its effect starts.
@@ -87,4 +89,25 @@ func (g *Gate) outcome(err error) Outcome {
 		return Outcome{}
 	}
 	return Outcome{Error: g.Secrets.String(err.Error())}
+}
+
+// Perform records the intent to call target, has do call it, and stages the outcome.
+func (c *Cage) Perform(target string, do func() error) error {
+	if err := c.intend(Call, target); err != nil {
+		return err
+	}
+	c.settle(c.gate.outcome(do()))
+	return nil
+}
+
+func (c *Cage) intend(effect Effect, target string) error {
+	if err := c.current(); err != nil {
+		return err
+	}
+	return c.gate.intend(c.thread, effect, target)
+}
+
+func (c *Cage) settle(outcome Outcome) {
+	outcome.Lingering, _ = c.cage.Survivors()
+	c.thread.Stage(outcome)
 }

@@ -54,15 +54,6 @@ func Publish(dir string, do func(Folder) error) error {
 	return do(Folder{root: root})
 }
 
-// Export writes a file that the user named, which may be a device or a link.
-func Export(path string, content []byte) error { return os.WriteFile(path, content, 0o666) }
-
-// Discard removes a file or folder that pawl itself made.
-func Discard(path string) error { return os.RemoveAll(path) }
-
-// TempDir makes a folder for the caller to Discard.
-func TempDir(pattern string) (string, error) { return os.MkdirTemp("", pattern) }
-
 // FS returns f for reading.
 func (f Folder) FS() fs.FS { return f.root.FS() }
 

@@ -120,7 +120,7 @@ func Sweep(places config.Places, run event.RunID) error {
 // scratch has a short name because a cage's TMPDIR may lie in it, and the path
 // of a socket there cannot pass 107 bytes.
 func scratch(places config.Places, run event.RunID) string {
-	return filepath.Join(places.State, "scratch", memoName(string(run))[:12])
+	return filepath.Join(places.State, "scratch", hashedName(string(run))[:12])
 }
 
 // Getenv returns a lookup in environ.
@@ -136,7 +136,4 @@ func Getenv(environ []string) func(string) string {
 }
 
 // Within reports whether the absolute path inner is outer or lies beneath it.
-func Within(inner, outer string) bool {
-	rel, err := filepath.Rel(outer, inner)
-	return err == nil && filepath.IsLocal(rel)
-}
+func Within(inner, outer string) bool { return policy.Within(inner, outer) }

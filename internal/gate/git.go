@@ -22,8 +22,18 @@ type Git struct {
 }
 
 // Git returns the git of the repository around dir.
-func (g *Gate) Git(dir string) Git {
-	env := slices.DeleteFunc(g.hostEnv(), func(entry string) bool {
+func (g *Gate) Git(dir string) Git { return g.gitAt(dir) }
+
+// Git returns the git of a's workspace, for work that comes before any cage.
+func (a Authority) Git() Git { return a.gitAt(a.Workspace) }
+
+// GitOutside returns the git of the repository around dir, for use outside any run.
+func GitOutside(environ []string, dir string) Git {
+	return Authority{Workspace: dir, Environ: environ}.gitAt(dir)
+}
+
+func (a Authority) gitAt(dir string) Git {
+	env := slices.DeleteFunc(a.hostEnv(), func(entry string) bool {
 		// A git hook that starts pawl points these at its own repository.
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"}, name)

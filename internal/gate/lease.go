@@ -8,6 +8,7 @@ import (
 
 	"pawl/internal/event"
 	"pawl/internal/journal"
+	"pawl/internal/policy"
 )
 
 // ErrLeases means that other runs' leases are no longer those that a cage was
@@ -91,5 +92,5 @@ func (c *Cage) current() error {
 
 // Foreign reports whether path is read-only in c because another run held it.
 func (c *Cage) Foreign(path string) bool {
-	return slices.ContainsFunc(c.held, func(l journal.Lease) bool { return Within(path, l.Path) })
+	return slices.ContainsFunc(c.held, func(l journal.Lease) bool { return policy.Within(path, l.Path) })
 }

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
 
+	"pawl/internal/gate/internal/cage"
 	"pawl/internal/gate/internal/egress"
 	"pawl/internal/policy"
 	"pawl/internal/toolchain"
@@ -102,23 +104,40 @@ func (g *Gate) findRegistries() []string {
 	})
 }
 
-// Client returns a client for model providers. Only the user's own settings
-// can name one.
-func Client() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.WriteBufferSize = 64 << 10 // A request is the whole history.
-	return &http.Client{Transport: transport}
-}
+// SharesPorts reports whether the cage's servers take ports of the host.
+func (c *Cage) SharesPorts() bool { return c.cage.Protections().Backend == cage.Landlock }
 
-// Loopback serves handler on a free port of the host's loopback until ctx ends,
-// and returns its URL.
-func Loopback(ctx context.Context, handler http.Handler) (string, error) {
-	listener, err := Listen(ctx, 0)
-	if err != nil {
-		return "", err
+// Proxy returns the URL through which commands reach the allowed hosts.
+func (c *Cage) Proxy() string { return Getenv(c.extraEnv)("HTTP_PROXY") }
+
+// Listen returns a listener that the cage's commands reach at its Addr. Where
+// the cage SharesPorts, so can any process of this machine.
+func (c *Cage) Listen() (net.Listener, error) { return c.cage.Listen(0) }
+
+// Client returns a client that reaches just what the cage's commands can: its
+// proxy, and the ports of the host that were granted.
+func (c *Cage) Client() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.Proxy = func(r *http.Request) (*url.URL, error) {
+		if host := r.URL.Hostname(); host == "localhost" || host == "127.0.0.1" {
+			return nil, nil
+		}
+		return url.Parse(c.Proxy())
 	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: queryTimeout}
-	context.AfterFunc(ctx, func() { server.Close() })
-	go func() { _ = server.Serve(listener) }()
-	return "http://" + listener.Addr().String(), nil
+	granted := hostPorts(c.gate.Grants.Values(policy.Port), c.gate.Grants.Values(policy.Net))
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		_, text, _ := net.SplitHostPort(address) // Then there is no number.
+		port, err := strconv.Atoi(text)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(granted, port) {
+			return c.cage.Dial(ctx, port)
+		}
+		if err := c.attempt(egress.Attempt{Host: "localhost", Port: port, Allowed: true}); err != nil {
+			return nil, err
+		}
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	return &http.Client{Transport: transport}
 }

@@ -9,9 +9,6 @@ import (
 	"pawl/internal/journal"
 )
 
-// Commit is the effect of ChangeRepository.
-const Commit Effect = "commit"
-
 // ChangeRepository records the intent to commit in the repository around dir,
 // has do make the commit, and stages the outcome. The second git that do gets
 // has an empty index of its own, in place of the user's.

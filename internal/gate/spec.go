@@ -41,7 +41,7 @@ func (g *Gate) commonSpec() cage.Spec {
 func (g *Gate) granted(kind policy.GrantKind) (paths []string) {
 	state := resolve(g.Places.State)
 	for _, path := range g.Grants.Values(kind) {
-		if path = g.follow(path); !Within(path, state) || Within(path, g.Workspace) {
+		if path = g.follow(path); !policy.Within(path, state) || policy.Within(path, g.Workspace) {
 			paths = append(paths, path)
 		}
 	}
@@ -54,8 +54,8 @@ func (g *Gate) follow(path string) string {
 		return path
 	}
 	parent := g.follow(filepath.Dir(path))
-	writable := func(root string) bool { return Within(parent, resolve(root)) }
-	if path = filepath.Join(parent, filepath.Base(path)); Within(parent, g.Workspace) || slices.ContainsFunc(g.Grants.Values(policy.Write), writable) {
+	writable := func(root string) bool { return policy.Within(parent, resolve(root)) }
+	if path = filepath.Join(parent, filepath.Base(path)); policy.Within(parent, g.Workspace) || slices.ContainsFunc(g.Grants.Values(policy.Write), writable) {
 		return path
 	}
 	return resolve(path)
@@ -82,7 +82,7 @@ func (g *Gate) spec(fence Fence) cage.Spec {
 			s.Masks = append(s.Masks, mask)
 		}
 	}
-	void := func(path string) bool { return Within(path, g.Workspace) || resolve(path) != path }
+	void := func(path string) bool { return policy.Within(path, g.Workspace) || resolve(path) != path }
 	s.Reveal, s.Write = slices.DeleteFunc(slices.Clone(reads), void), slices.DeleteFunc(slices.Clone(s.Write), void)
 	if g.RunDir != "" {
 		s.Reveal = append(s.Reveal, g.RunDir)

@@ -56,9 +56,7 @@ func buildAllowList(p *plan) (*allowList, error) {
 	if self, err := os.Executable(); err == nil {
 		p.shown = append(p.shown, self) // it serves Go's cache
 	}
-	holds := &p.site.Protections
-	holds.Masks = len(allBeneath(p.site.Dir, p.masked)) == 0
-	holds.Processes = p.abi >= abiScopes
+	p.site.Protections.Processes = p.abi >= abiScopes
 
 	a := &allowList{plan: p}
 	a.watched = slices.DeleteFunc(slices.Concat(p.Masks, p.Reveal), func(path string) bool { return within(path, p.site.Dir) })

@@ -66,7 +66,7 @@ func buildMounts(p *plan) (*guards, error) {
 		return nil, err
 	}
 	holds := &p.site.Protections
-	holds.ReadOnly, holds.Masks, holds.Network, holds.Processes = true, true, true, true
+	holds.ReadOnly, holds.Network, holds.Processes = true, true, true
 	return newGuards(p, attic, l.holes)
 }
 

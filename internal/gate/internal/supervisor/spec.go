@@ -73,7 +73,6 @@ type Protections struct {
 	Backend     Backend
 	LandlockABI int  // 0 without Landlock
 	ReadOnly    bool // Spec.ReadOnly holds, and so do the modes and times of files outside
-	Masks       bool // every mask holds, those in the workspace too
 	Network     bool // the loopback is the cage's own, not the host's behind a check
 	Sockets     bool // Landlock, and not just a check, refuses unix sockets outside
 	Processes   bool // processes outside cannot be signalled

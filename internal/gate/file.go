@@ -4,26 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 
+	"pawl/internal/gate/internal/cage"
 	"pawl/internal/tree"
 )
 
-// GitOutside returns the git of the repository around dir, for use outside any run.
-func GitOutside(environ []string, dir string) Git {
-	return (&Gate{Authority: Authority{Workspace: dir, Environ: environ}}).Git(dir)
-}
-
-// Self returns the absolute path by which this program was started. Links are
-// kept, since an upgrade may move what they lead to.
-func Self() (string, error) {
-	path, err := exec.LookPath(os.Args[0])
-	if err != nil {
-		return os.Executable()
-	}
-	return filepath.Abs(path)
-}
+// Export writes a file that the user named, which may be a device or a link.
+func Export(path string, content []byte) error { return os.WriteFile(path, content, 0o666) }
 
 // Rewrite replaces another program's settings file, all or nothing. The file keeps
 // its mode, and a link to it stays one. A new file gets mode.
@@ -44,3 +32,12 @@ func Rename(from, to string) error { return os.Rename(from, to) }
 
 // Unlink removes a file, or a folder that is empty.
 func Unlink(path string) error { return os.Remove(path) }
+
+// TempDir makes a folder for the caller to Discard.
+func TempDir(pattern string) (string, error) { return os.MkdirTemp("", pattern) }
+
+// Discard removes a file or folder that pawl itself made.
+func Discard(path string) error { return os.RemoveAll(path) }
+
+// Purge is Discard for a folder in which a role may have made others read-only.
+func Purge(dir string) error { return cage.Sweep(dir) }
