@@ -34,6 +34,15 @@ func (a Approver) pin(s config.Server) tree.Hash {
 	return tree.Sum(pinned)
 }
 
+// rebase turns a path in the user's workspace into that in its copy at dir. It
+// leaves any other word as it is.
+func (a Approver) rebase(word, dir string) string {
+	if rest, ok := strings.CutPrefix(word, a.Workspace); ok && (rest == "" || rest[0] == '/') {
+		return dir + rest
+	}
+	return word
+}
+
 // fromWorkspace reports whether a server may take code from the workspace: it
 // starts there, or its command or variables lead there.
 func (a Approver) fromWorkspace(s config.Server) bool {
@@ -42,7 +51,7 @@ func (a Approver) fromWorkspace(s config.Server) bool {
 	}
 	leads := func(path string) bool {
 		target, _ := filepath.EvalSymlinks(path) // Most words are no file.
-		return policy.Within(path, a.Dir) || policy.Within(target, a.Dir) || strings.Contains(path, gate.WorkspaceVariable)
+		return policy.Within(path, a.Dir) || policy.Within(target, a.Workspace) || strings.Contains(path, gate.WorkspaceVariable)
 	}
 	return s.Project || slices.ContainsFunc(a.named(s), leads)
 }
@@ -52,6 +61,8 @@ func (a Approver) named(s config.Server) (paths []string) {
 	add := func(path string) string {
 		if !filepath.IsAbs(path) && s.Project {
 			path = filepath.Join(a.Dir, path)
+		} else {
+			path = a.rebase(path, a.Dir)
 		}
 		paths = append(paths, path)
 		return path

@@ -43,9 +43,7 @@ func (s *session) transport(cage *gate.Cage) (mcp.Transport, error) {
 func (s *session) argv(dir string) []string {
 	argv := gate.Duplex(s.server.Argv...)
 	for i, word := range argv {
-		if rest, ok := strings.CutPrefix(word, s.Gate.Workspace); ok && (rest == "" || rest[0] == '/') {
-			argv[i] = dir + rest
-		}
+		argv[i] = s.Approver.rebase(word, dir)
 	}
 	// Many a program loads code from where it starts, and the approval of a user's
 	// server holds in every workspace.
