@@ -7,7 +7,7 @@ import (
 
 	"pawl/internal/delivery"
 	"pawl/internal/event"
-	"pawl/internal/gate"
+	"pawl/internal/policy"
 	"pawl/internal/rundir"
 )
 
@@ -41,7 +41,7 @@ func (a *app) ls() *cobra.Command {
 				if limit > 0 && len(table) > limit {
 					break
 				}
-				if here := gate.Within(workspace, run.Workspace) || gate.Within(run.Workspace, workspace); !here && !all {
+				if here := policy.Within(workspace, run.Workspace) || policy.Within(run.Workspace, workspace); !here && !all {
 					continue
 				}
 				r, err := rundir.Load(e.Journal, run)

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pawl/internal/engine"
-	"pawl/internal/gate"
+	"pawl/internal/policy"
 	"pawl/internal/rundir"
 	"pawl/internal/text"
 )
@@ -79,7 +79,7 @@ func (a *app) completeRun(_ *cobra.Command, args []string, _ string) (ids []stri
 	if e, workspace, err := a.open(); err == nil && len(args) == 0 {
 		runs, _ := e.Journal.Runs() // Completion has no way to complain.
 		for _, run := range runs {
-			if gate.Within(workspace, run.Workspace) {
+			if policy.Within(workspace, run.Workspace) {
 				ids = append(ids, string(run.ID))
 			}
 		}

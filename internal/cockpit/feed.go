@@ -12,8 +12,8 @@ import (
 	"pawl/internal/delivery"
 	"pawl/internal/engine"
 	"pawl/internal/event"
-	"pawl/internal/gate"
 	"pawl/internal/journal"
+	"pawl/internal/policy"
 	"pawl/internal/report/digest"
 	"pawl/internal/rundir"
 )
@@ -170,7 +170,7 @@ func (f *feed) open(run journal.Run) (*digest.Run, error) {
 }
 
 func (f *feed) isLocal(r journal.Run) bool {
-	return gate.Within(f.workspace, r.Workspace) || gate.Within(r.Workspace, f.workspace)
+	return policy.Within(f.workspace, r.Workspace) || policy.Within(r.Workspace, f.workspace)
 }
 
 func indexOf(runs []journal.Run, id event.RunID) int {

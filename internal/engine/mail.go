@@ -14,7 +14,6 @@ import (
 	"pawl/internal/delivery"
 	"pawl/internal/dispatch"
 	"pawl/internal/event"
-	"pawl/internal/gate"
 	"pawl/internal/grant"
 	"pawl/internal/journal"
 	"pawl/internal/ladder"
@@ -125,7 +124,7 @@ func (e *Engine) mayWrite(mail event.Event, dir string) error {
 			writable = append(append(writable, parent.Workspace), parent.Grants.Values(policy.Write)...)
 		}
 	}
-	if err == nil && !slices.ContainsFunc(writable, func(top string) bool { return gate.Within(dir, top) }) {
+	if err == nil && !slices.ContainsFunc(writable, func(top string) bool { return policy.Within(dir, top) }) {
 		err = fmt.Errorf("%s may not write in %s, so it cannot have a delivery do so", mail.Sender, dir)
 	}
 	return err

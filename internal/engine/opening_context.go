@@ -12,7 +12,6 @@ import (
 
 	"pawl/internal/delivery"
 	"pawl/internal/event"
-	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/note"
 	"pawl/internal/packages"
@@ -100,7 +99,7 @@ func (s *stage) skills() []skill.Skill {
 	changes := s.workspace.Changes()
 	return slices.DeleteFunc(skill.Find(s.desk.Cage, s.engine.Places), func(k skill.Skill) bool {
 		return s.role == policy.Reviewer && k.Dir != "" && slices.ContainsFunc(changes, func(c tree.Change) bool {
-			return gate.Within(filepath.Join(s.desk.Dir(), string(c.Path)), k.Dir)
+			return policy.Within(filepath.Join(s.desk.Dir(), string(c.Path)), k.Dir)
 		})
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/model"
+	"pawl/internal/policy"
 	"pawl/internal/secret"
 	"pawl/internal/tomlfile"
 )
@@ -15,7 +16,7 @@ import (
 // Settings returns the settings of a workspace, if roles may be let loose in it.
 func (e *Engine) Settings(workspace string) (config.Settings, error) {
 	for _, dir := range []string{e.Places.Home, e.Places.Config} {
-		if target, err := filepath.EvalSymlinks(dir); gate.Within(dir, workspace) || err == nil && gate.Within(target, workspace) {
+		if target, err := filepath.EvalSymlinks(dir); policy.Within(dir, workspace) || err == nil && policy.Within(target, workspace) {
 			return config.Settings{}, event.Usagef("the workspace %s holds %s, which no role may write; go to a project's folder, or name one with -C", workspace, dir)
 		}
 	}

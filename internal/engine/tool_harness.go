@@ -12,7 +12,6 @@ import (
 
 	"pawl/internal/bus"
 	"pawl/internal/event"
-	"pawl/internal/gate"
 	"pawl/internal/history"
 	"pawl/internal/journal"
 	"pawl/internal/ladder"
@@ -168,7 +167,7 @@ func (s *stage) lease(_ context.Context, args leaseArgs) (tool.Result, error) {
 	}
 	path, err := filepath.EvalSymlinks(path)
 	writable := append(s.grants.Values(policy.Write), s.desk.Dir())
-	if err != nil || !slices.ContainsFunc(writable, func(top string) bool { return gate.Within(path, top) }) {
+	if err != nil || !slices.ContainsFunc(writable, func(top string) bool { return policy.Within(path, top) }) {
 		return tool.Refusef("You can lease only a path that exists and that you may write. Create it first."), nil //nolint:nilerr // It is the model's mistake.
 	}
 	err = s.holdFor(s.thread, path)

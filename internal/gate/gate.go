@@ -134,6 +134,3 @@ func Getenv(environ []string) func(string) string {
 		return ""
 	}
 }
-
-// Within reports whether the absolute path inner is outer or lies beneath it.
-func Within(inner, outer string) bool { return policy.Within(inner, outer) }

@@ -39,10 +39,10 @@ func Denied(a gate.Authority, exit gate.Exit, output string) (grants policy.Gran
 	masks := sync.OnceValue(func() []string { return append(secret.Paths(a.Places.Home, gate.Getenv(a.Environ)), a.Masks...) })
 	for line := range strings.Lines(output) {
 		path := refusedPath(line)
-		if path == "" || gate.Within(path, a.Workspace) || gate.Within(path, a.Places.State) { // No grant opens these.
+		if path == "" || policy.Within(path, a.Workspace) || policy.Within(path, a.Places.State) { // No grant opens these.
 			continue
 		}
-		if slices.ContainsFunc(masks(), func(mask string) bool { return gate.Within(path, mask) }) {
+		if slices.ContainsFunc(masks(), func(mask string) bool { return policy.Within(path, mask) }) {
 			add(policy.Read, path)
 		} else if path = existing(path); filepath.Dir(path) != path {
 			add(policy.Write, path)

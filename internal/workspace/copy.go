@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pawl/internal/gate"
+	"pawl/internal/policy"
 	"pawl/internal/toolchain"
 	"pawl/internal/tree"
 )
@@ -56,7 +57,7 @@ func (c *copier) item(it item) error {
 	switch {
 	case it.Standing == Secret:
 		return c.link(it.Path)
-	case slices.ContainsFunc(c.w.gate.Masks, func(mask string) bool { return gate.Within(source, mask) }):
+	case slices.ContainsFunc(c.w.gate.Masks, func(mask string) bool { return policy.Within(source, mask) }):
 		return nil
 	case it.Standing == Bulky, it.Standing.isSourceOrIgnored() && it.IsFile() && !c.w.canKeep(it):
 		c.lent = append(c.lent, it.Path)

@@ -44,7 +44,7 @@ func DiscardCopy(places config.Places, run event.RunID) error {
 // with the uncommitted work and the dependency folders. The workspace itself is
 // hidden from its cages, and changes only by Apply. No cage of g may be open.
 func Isolate(ctx context.Context, g *gate.Gate, thread *journal.Thread) (*Workspace, error) {
-	if gate.Within(g.Places.State, g.Workspace) {
+	if policy.Within(g.Places.State, g.Workspace) {
 		return nil, event.Usagef("--worktree cannot copy %s into %s, which lies inside it; set PAWL_HOME to a folder elsewhere", g.Workspace, g.Places.State)
 	}
 	original, err := inspect(ctx, g)
@@ -81,7 +81,7 @@ func gateOfCopy(g *gate.Gate, lent []tree.Path) (*gate.Gate, error) {
 		return nil, fmt.Errorf("the run's copy of the workspace is gone; start a new run: %w", err)
 	}
 	moved := func(path string) string {
-		if !filepath.IsAbs(path) || !gate.Within(path, g.Workspace) {
+		if !filepath.IsAbs(path) || !policy.Within(path, g.Workspace) {
 			return path
 		}
 		return filepath.Join(a.Workspace, string(relative(g.Workspace, path)))

@@ -12,6 +12,7 @@ import (
 
 	"pawl/internal/event"
 	"pawl/internal/gate"
+	"pawl/internal/policy"
 	"pawl/internal/secret"
 	"pawl/internal/text"
 	"pawl/internal/tree"
@@ -82,7 +83,7 @@ func (s *survey) toPack() (files []packed, _ error) {
 	w, g := s.w, s.w.gate
 	masks := slices.Concat(g.Masks, secret.Paths(g.Places.Home, gate.Getenv(g.Environ)))
 	masked := func(path tree.Path) bool {
-		return slices.ContainsFunc(masks, func(mask string) bool { return gate.Within(w.abs(path), mask) })
+		return slices.ContainsFunc(masks, func(mask string) bool { return policy.Within(w.abs(path), mask) })
 	}
 	converted, err := s.converted(s.ctx, w)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"pawl/internal/event"
-	"pawl/internal/gate"
 	"pawl/internal/journal"
 	"pawl/internal/policy"
 	"pawl/internal/text"
@@ -60,7 +59,7 @@ func (w *Workspace) canKeep(it item) bool {
 
 // givenUp reports whether the user lets roles write at path without a snapshot.
 func (w *Workspace) givenUp(path tree.Path) bool {
-	return slices.ContainsFunc(w.gate.Grants.Values(policy.Write), func(prefix string) bool { return gate.Within(w.abs(path), prefix) })
+	return slices.ContainsFunc(w.gate.Grants.Values(policy.Write), func(prefix string) bool { return policy.Within(w.abs(path), prefix) })
 }
 
 func (w *Workspace) isSealed(path tree.Path) bool {
