@@ -136,7 +136,7 @@ func FuzzAParcelIsRefusedOrUnpackedExactly(f *testing.F) {
 		}
 		found := must(readFile(r.Workspace, file.Path, MaxParcel))
 		if r.equal("being in the tree", found.Exists(), file.Where&inTree != 0); found.Exists() {
-			r.equal("the file", fmt.Sprint(found.Mode.Type(), found.content), fmt.Sprint(file.Mode.Type(), content))
+			r.equal("the file", found.Mode.Type().String()+string(found.content), file.Mode.Type().String()+string(content))
 		}
 		entry := tree.Of(file.Mode, content)
 		for place, args := range map[where][]string{
