@@ -15,8 +15,14 @@ import (
 	"pawl/internal/event"
 )
 
-// pollInterval covers a writer that died between its commit and the bell.
-const pollInterval = 2 * time.Second
+const (
+	// pollInterval covers a writer that died between its commit and the bell.
+	pollInterval = 2 * time.Second
+	// The kernel takes some ten milliseconds to close a watcher, and a process's exit
+	// waits for that. So a bell is watched only once it has been polled for a while.
+	firstPolls        = 50
+	firstPollInterval = 5 * time.Millisecond
+)
 
 // A bell is a file to which a writer writes the newest event's ID after a commit,
 // to wake the listeners of every process. Those of one process share a watcher.
@@ -58,7 +64,9 @@ func (b *bell) listen() (rung <-chan struct{}, stop func()) {
 	listener := make(chan struct{}, 1)
 	b.listeners = append(b.listeners, listener)
 	if len(b.listeners) == 1 {
-		b.unwatch = b.watch()
+		var ctx context.Context
+		ctx, b.unwatch = context.WithCancel(context.Background())
+		go b.watch(ctx, b.last())
 	}
 	return listener, sync.OnceFunc(func() {
 		b.mu.Lock()
@@ -70,30 +78,45 @@ func (b *bell) listen() (rung <-chan struct{}, stop func()) {
 	})
 }
 
-// watch wakes this process's listeners when any process rings, until the returned
-// function is called.
-func (b *bell) watch() context.CancelFunc {
-	ctx, cancel := context.WithCancel(context.Background())
+// watch wakes this process's listeners when any process rings, until ctx ends.
+// heard is the last ring that needs no waking.
+func (b *bell) watch(ctx context.Context, heard event.ID) {
+	for range firstPolls {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(firstPollInterval):
+		}
+		if last := b.last(); last != heard {
+			heard = last
+			b.wake()
+		}
+	}
 	// A user can run out of watchers, which leaves the poll.
 	var rung <-chan fsnotify.Event
 	var overflow <-chan error
 	if watcher, err := fsnotify.NewWatcher(); err == nil {
-		context.AfterFunc(ctx, func() { watcher.Close() }) // The kernel takes milliseconds over it.
+		defer watcher.Close()
 		if watcher.Add(b.file.Name()) == nil {
 			rung, overflow = watcher.Events, watcher.Errors
 		}
 	}
-	go func() {
-		for ; ctx.Err() == nil; b.wake() {
-			select {
-			case <-ctx.Done():
-			case <-rung:
-			case <-overflow: //nolint:errcheck // It says only that rings were missed.
-			case <-time.After(pollInterval):
-			}
+	for ctx.Err() == nil {
+		b.wake()
+		select {
+		case <-ctx.Done():
+		case <-rung:
+		case <-overflow: //nolint:errcheck // It says only that rings were missed.
+		case <-time.After(pollInterval):
 		}
-	}()
-	return cancel
+	}
+}
+
+// last returns the ID of an event that was once committed, or zero.
+func (b *bell) last() event.ID {
+	var last [8]byte
+	_, _ = b.file.ReadAt(last[:], 0)
+	return event.ID(binary.BigEndian.Uint64(last[:]))
 }
 
 // bells are a journal's two bells. all rings for every event, and mail only for
@@ -120,13 +143,6 @@ func (b bells) ring(n news) {
 	if n.mail {
 		b.mail.ring(n.last)
 	}
-}
-
-// last returns the ID of an event that was once committed, or zero.
-func (b bells) last() event.ID {
-	var last [8]byte
-	_, _ = b.all.file.ReadAt(last[:], 0)
-	return event.ID(binary.BigEndian.Uint64(last[:]))
 }
 
 func (b bells) close() {

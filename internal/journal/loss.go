@@ -15,7 +15,7 @@ func (Loss) Topic() event.Topic { return "fact/journal/loss" }
 // event that was committed, so a journal that ends before that one has lost its
 // end.
 func (j *Journal) noticeLoss() error {
-	rung := j.bells.last()
+	rung := j.bells.all.last()
 	last, err := j.Last()
 	if err != nil || rung <= last {
 		return err

@@ -45,8 +45,18 @@ func (w *watch) mark(f folder, root bool) bool {
 	return unix.FanotifyMark(w.fd, unix.FAN_MARK_ADD, events, int(f), "") == nil
 }
 
-// close does not wait for the kernel, which takes milliseconds to free the marks.
-func (w *watch) close() { go unix.Close(w.fd) }
+// close leaves the last reference to the kernel. Whoever drops that waits some ten
+// milliseconds for the marks to be freed, and in pawl even the exit would wait. So
+// the group is sent to a socket along with that socket, and both are closed. The
+// kernel collects such cycles, since Linux 6.9 on a thread of its own.
+func (w *watch) close() {
+	if pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0); err == nil {
+		_ = unix.Sendmsg(pair[0], []byte{0}, unix.UnixRights(w.fd, pair[1]), nil, 0) // If it fails, Close waits.
+		defer unix.Close(pair[0])                                                    // This one sets off the collection.
+		defer unix.Close(pair[1])
+	}
+	unix.Close(w.fd)
+}
 
 // drain returns the notices that are waiting, and whether they tell all that
 // has happened. Those of a nil watch never do.
