@@ -121,6 +121,7 @@ func (e *executor) openView(ctx context.Context, name Tree, patch workspace.Patc
 	if err != nil {
 		return nil, err
 	}
+	e.gate.Expect() // Another tree follows, or a role.
 	temp, _ := cage.Temp()
 	if err := temp.Put(kitLink, fs.ModeSymlink, []byte(kit)); err != nil {
 		return nil, errors.Join(err, cage.Close())

@@ -90,7 +90,7 @@ func newGate(a Authority, secrets *secret.Redactor) *Gate {
 	return g
 }
 
-// Expect readies the gate for a cage that is sure to be opened.
+// Expect readies the gate for a cage that is likely to be opened.
 func (g *Gate) Expect() { g.pool.Expect() }
 
 // Isolates reports whether each cage has ports and processes of its own. That is

@@ -89,9 +89,7 @@ func (p *Pool) Open(ctx context.Context, s Spec) (*Cage, error) {
 			c.pool, c.refusals = p, refusals
 			p.mu.Lock()
 			defer p.mu.Unlock()
-			if p.ways, p.refusals = ways[i:], refusals; s.View { // Views come in a row. A role that writes keeps its cage.
-				p.restock()
-			}
+			p.ways, p.refusals = ways[i:], refusals
 			return c, nil
 		}
 		if !errors.Is(err, supervisor.ErrUnavailable) {
@@ -140,7 +138,7 @@ func (p *Pool) understudy(s Spec) *Cage {
 	return nil
 }
 
-// Expect starts a supervisor ahead of a cage that is sure to be opened.
+// Expect starts a supervisor ahead of a cage that is likely to be opened.
 func (p *Pool) Expect() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
