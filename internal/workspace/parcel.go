@@ -21,6 +21,8 @@ import (
 const (
 	// MaxParcel is the size in bytes of the largest source that can travel.
 	MaxParcel = 512 << 20
+	// entrySize is what each path counts for beyond its content, so that MaxParcel bounds their number too.
+	entrySize = 512
 	// packSize is the bytes of content after which a pack ends.
 	packSize = 4 << 20
 )
@@ -102,7 +104,7 @@ func (s *survey) toPack() (files []packed, _ error) {
 		} else if it.IsFile() && t.staged != "" && t.base == "" {
 			file.Where |= inIndex
 		}
-		files, total = append(files, file), total+it.Size
+		files, total = append(files, file), total+it.Size+entrySize
 		if it.Size > largest.Size {
 			largest = it
 		}
@@ -122,7 +124,7 @@ func (s *survey) toPack() (files []packed, _ error) {
 		if content == nil {
 			return nil // A partial clone lacks it, so the file travels as an untracked one.
 		}
-		total += int64(len(content))
+		total += int64(len(content)) + entrySize
 		if total > MaxParcel {
 			return event.Usagef("with what your uncommitted work has replaced, the source is over the %s that a fleet takes; commit that work", text.Bytes(MaxParcel))
 		}

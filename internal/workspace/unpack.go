@@ -71,7 +71,7 @@ func (u *unpacker) unpack(ctx context.Context, f gate.Folder, pack []byte) error
 		return err
 	}
 	for _, file := range files {
-		u.total += file.Size
+		u.total += file.Size + entrySize
 		if u.total > MaxParcel {
 			return fmt.Errorf("the source is over %s", text.Bytes(MaxParcel))
 		}
