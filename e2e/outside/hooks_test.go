@@ -150,3 +150,16 @@ func TestAHookOnAToolThatItsServerLacksBlocksTheRun(t *testing.T) {
 	w.Holds(w.Pawl("resume", "--json").Exits(0).Out, "z__change", "no server called")
 	w.Holds(w.Model.Last("agent").Results[0], "not run")
 }
+
+func TestAReviewerIsHeldUpOnlyByAToolThatDoesNotExist(t *testing.T) {
+	t.Parallel()
+	w := kit.New(t)
+	offer(w, map[string]string{"s": stdio()})
+	approve(w)
+	w.Put("price.sh", kit.Fixed)
+	w.Plays("reviewer", kit.Approve())
+	w.Configure(hook("before_tool", "false", "tools = ['s__lok']"))
+	w.Holds(w.Pawl("review", "--json", "--check", "bash test.sh", "--model", "openai-chat/reviewer").Exits(4).Result().Reason, `did you mean "s__look"`)
+	w.Configure(hook("before_tool", "false", "tools = ['s__change']")) // It exists, though not for a reviewer.
+	w.Pawl("resume").Exits(0)
+}

@@ -218,7 +218,7 @@ func (p *Player) excuse(call model.Call) string {
 	switch {
 	case p.begun:
 		return strings.TrimSpace("[pawl: interrupted, outcome unknown. The call may have run in part or in full, and every process has ended. Check before you repeat it.]\n" + p.Recovered)
-	case p.void, p.replayed && strings.Contains(call.Args, marker):
+	case p.void, p.replayed && strings.Contains(call.Args, secret.MarkerPrefix):
 		return "[pawl: not run, because of an interruption. Call it again if you still need it.]"
 	default:
 		return ""

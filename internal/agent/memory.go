@@ -9,12 +9,10 @@ import (
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/model"
+	"pawl/internal/secret"
 	"pawl/internal/text"
 	"pawl/internal/tree"
 )
-
-// marker starts what stands in the journal for a secret.
-const marker = "[redacted:"
 
 // A memory is the fold of a transcript.
 type memory struct {
@@ -51,7 +49,7 @@ func (p *Player) replay() error {
 		}
 		p.apply(fact)
 		if turn, ok := fact.(Heard); ok && turn.Raw == nil {
-			p.altered = p.altered || strings.Contains(fmt.Sprint(turn.Text, turn.Thinking, turn.Calls), marker)
+			p.altered = p.altered || strings.Contains(fmt.Sprint(turn.Text, turn.Thinking, turn.Calls), secret.MarkerPrefix)
 		}
 		p.replayed = true
 		return nil

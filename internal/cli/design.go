@@ -4,11 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"pawl/internal/delivery"
-	"pawl/internal/design"
 )
 
 func (a *app) design() *cobra.Command {
-	f := &orderFlags{request: delivery.Requested{Mode: design.Mode}}
+	f := &orderFlags{request: delivery.Requested{Mode: delivery.Design}}
 	cmd := a.starter(f, &cobra.Command{
 		Use:   "design GOAL",
 		Short: "Write a design document, and have it reviewed",

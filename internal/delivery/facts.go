@@ -20,6 +20,7 @@ const (
 	Verify  Mode = "verify" // no model
 	Exec    Mode = "exec"   // one agent, no brief and no review
 	Caged   Mode = "cage"   // one command, and no protocol at all
+	Design  Mode = "design" // a reviewed document, by the protocol of package design
 )
 
 // Requested is the first fact of a run: all that the user asked and allowed.

@@ -248,6 +248,8 @@ func (r Requested) Roles() []policy.Role {
 		return []policy.Role{policy.Agent}
 	case r.Mode == Inspect:
 		return []policy.Role{policy.Reviewer}
+	case r.Mode == Design:
+		return []policy.Role{policy.Planner, policy.Reviewer}
 	case r.Mode == Verify, r.Mode == Caged:
 		return nil
 	case r.Brief != nil:

@@ -14,9 +14,6 @@ import (
 	"pawl/internal/tree"
 )
 
-// Mode is that of a design's run.
-const Mode delivery.Mode = "design"
-
 // Write is the action that puts the last draft in the workspace, and records Written.
 const Write delivery.Action = "write"
 

@@ -1,6 +1,7 @@
 package design
 
 import (
+	"slices"
 	"testing"
 
 	"pawl/internal/delivery"
@@ -18,7 +19,7 @@ type course struct {
 
 func start(t *testing.T) *course {
 	c := &course{T: t}
-	c.record(delivery.Requested{Mode: Mode}, workspace.Baseline{})
+	c.record(delivery.Requested{Mode: delivery.Design}, workspace.Baseline{})
 	return c
 }
 
@@ -73,5 +74,11 @@ func TestADesignGoesOnInTheSameContextWithAHigherLimit(t *testing.T) {
 	c.record(delivery.Resumed{Terms: delivery.Terms{Limits: policy.Limits{MaxSteps: 9}}})
 	if got, want := c.take(delivery.Play).Began, (delivery.Began{Role: policy.Planner, Context: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestADesignNeedsNoModelForAnAuthor(t *testing.T) {
+	if got := (delivery.Requested{Mode: delivery.Design}).Roles(); !slices.Equal(got, []policy.Role{policy.Planner, policy.Reviewer}) {
+		t.Errorf("its roles are %v", got)
 	}
 }

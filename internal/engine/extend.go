@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -48,33 +47,10 @@ func (e *Engine) SurveyServers(workspace string) (broken []error, err error) {
 func (s *stage) servers() *mcpclient.Client {
 	g := s.workspace.Gate()
 	return &mcpclient.Client{
-		Gate: g, Cage: s.desk.Cage, Secret: s.secretFiles(), Rewind: s.rewind, Writes: s.role.Writes(),
+		Gate: g, Cage: s.desk.Cage, Secret: s.secretFiles(), Rewind: s.workspace.Rewind, Writes: s.role.Writes(),
 		Approver: mcpclient.Approver{Journal: s.Journal(), Ledger: s.engine.grants, Secrets: g.Secrets, Workspace: s.Workspace, Dir: g.Workspace},
 		Tell:     func(line string) { s.tell(notice("mcp", "%s", line)) },
 	}
-}
-
-// rewind takes all that the run has written out of a copy of the workspace. It
-// is complete only while no role's process is alive, as at a role's start.
-func (r *Run) rewind(private gate.Folder) error {
-	patch := r.workspace.Hidden()
-	for _, change := range r.workspace.Changes() {
-		patch[change.Path] = change.Before
-	}
-	for _, path := range slices.Sorted(maps.Keys(patch)) {
-		content, err := r.workspace.Content(path, patch[path])
-		switch {
-		case err != nil:
-		case patch[path].Exists():
-			err = private.Put(path, patch[path].Mode, content)
-		default:
-			err = private.RemoveAll(path)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // served returns the tools of the role's MCP servers.

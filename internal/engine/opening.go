@@ -9,7 +9,6 @@ import (
 
 	"pawl/internal/agent/prompts/surfaces"
 	"pawl/internal/delivery"
-	"pawl/internal/design"
 	"pawl/internal/policy"
 	"pawl/internal/text"
 )
@@ -31,7 +30,7 @@ func (s *stage) opening(room int) (string, error) {
 		m.data("The user has approved this. The brief keeps each of its criteria, by ID and word for word:", text.Clip(approved.Text, room/2))
 	}
 	switch role := s.role; {
-	case s.Mode == design.Mode:
+	case s.Mode == delivery.Design:
 		s.forDesign(&m)
 	case role == policy.Planner:
 		s.forPlanner(&m)

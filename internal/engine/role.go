@@ -8,7 +8,6 @@ import (
 
 	"pawl/internal/agent"
 	"pawl/internal/delivery"
-	"pawl/internal/design"
 	"pawl/internal/journal"
 	"pawl/internal/packages"
 	"pawl/internal/policy"
@@ -57,11 +56,11 @@ func (r *Run) play(ctx context.Context, began delivery.Began) (err error) {
 		s.warmUp.finish(nil)
 		err = errors.Join(err, s.endJobs(ctx), s.desk.Close(ctx))
 	}()
-	if s.role != policy.Agent { // Its submit will be checked.
+	if s.role != policy.Agent && s.role != policy.Reviewer { // Checks follow the others.
 		r.workspace.Gate().Expect()
 	}
 	s.kit = tool.NewKit(r.workspace, s.desk)
-	if s.role == policy.Planner && s.Mode != design.Mode {
+	if s.role == policy.Planner && s.Mode != delivery.Design {
 		if s.found, err = r.checker.Discover(ctx, nil); err != nil {
 			return err
 		}

@@ -9,12 +9,12 @@ import (
 	"pawl/internal/agent"
 	"pawl/internal/config"
 	"pawl/internal/delivery"
-	"pawl/internal/design"
 	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/model"
 	"pawl/internal/policy"
 	"pawl/internal/tool"
+	"pawl/internal/userhook"
 	"pawl/internal/worker"
 )
 
@@ -93,7 +93,7 @@ func (s *stage) converse(ctx context.Context) (_ string, err error) {
 	defer func() { err = errors.Join(err, servers.Close(), hooks.Close()) }()
 	tools, err := s.served(ctx, servers)
 	if err == nil {
-		err = s.vetServed(tools)
+		err = userhook.VetServed(s.settings.Hooks, servers.Listed(), func(line string) { s.tell(notice("hook", "%s", line)) })
 	}
 	if err != nil {
 		return "", err
@@ -125,7 +125,7 @@ func (s *stage) converse(ctx context.Context) (_ string, err error) {
 
 // system returns the role's standing instructions.
 func (s *stage) system() string {
-	if s.Mode == design.Mode {
+	if s.Mode == delivery.Design {
 		return agent.DesignSystem(s.role)
 	}
 	return agent.System(s.role)

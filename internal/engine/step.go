@@ -7,13 +7,12 @@ import (
 
 	"pawl/internal/brief"
 	"pawl/internal/delivery"
-	"pawl/internal/design"
 	"pawl/internal/workspace"
 )
 
 // step asks the run's protocol what comes next, and does that.
 func (r *Run) step(ctx context.Context) error {
-	if r.Mode == design.Mode {
+	if r.Mode == delivery.Design {
 		return r.stepDesign(ctx)
 	}
 	return r.perform(ctx, delivery.Next(r.State))

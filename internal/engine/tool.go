@@ -7,7 +7,7 @@ import (
 
 	"pawl/internal/brief"
 	"pawl/internal/config"
-	"pawl/internal/design"
+	"pawl/internal/delivery"
 	"pawl/internal/event"
 	"pawl/internal/model"
 	"pawl/internal/policy"
@@ -24,15 +24,6 @@ var ownTools = []string{
 
 // VetHooks refuses settings with a hook on a tool that cannot exist.
 func VetHooks(s config.Settings) error { return userhook.Vet(s.Hooks, ownTools) }
-
-// vetServed holds the user's hooks against the tools of the role's servers. A role
-// that does not write gets only some of those, so it cannot tell which exist.
-func (s *stage) vetServed(served []tool.Tool) error {
-	if !s.role.Writes() {
-		return nil
-	}
-	return userhook.VetServed(s.settings.Hooks, served, func(line string) { s.tell(notice("hook", "%s", line)) })
-}
 
 // tools returns the role's share of ownTools.
 func (s *stage) tools() []tool.Tool {
@@ -52,7 +43,7 @@ func (s *stage) tools() []tool.Tool {
 		}
 	}
 	tools = append(tools, s.harnessTools()...)
-	if s.Mode == design.Mode {
+	if s.Mode == delivery.Design {
 		return append(tools, s.submitDesign())
 	}
 	switch s.role {

@@ -39,6 +39,7 @@ type Client struct {
 	Tell func(string)
 
 	sessions []*session
+	names    []string
 }
 
 // Open starts the approved ones among servers, all at once. It returns their
@@ -79,10 +80,16 @@ func (c *Client) Open(ctx context.Context, servers []config.Server) (tools []too
 			s.stop()
 		default:
 			tools = s.offer(tools)
+			for _, listed := range s.listed {
+				c.names = append(c.names, toolName(s.server.Name, listed.Name))
+			}
 		}
 	}
 	return tools, failed, nil
 }
+
+// Listed names every tool of the servers in use, whether or not the role can have it.
+func (c *Client) Listed() []string { return c.names }
 
 // offer appends those of the server's tools that the role can have.
 func (s *session) offer(tools []tool.Tool) []tool.Tool {

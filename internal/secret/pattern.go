@@ -91,7 +91,7 @@ func privateKey(text []byte) (n int, short bool) {
 		switch short = short || mayEnd || mayEscape; {
 		case ends && n > 0:
 			return at + len(footer), short
-		case text[at] == '"' || text[at] == markerPrefix[0]:
+		case text[at] == '"' || text[at] == MarkerPrefix[0]:
 			return n, short
 		case strings.IndexByte(base64Digits, text[at]) >= 0, size == 2 && text[at+1] == '/':
 			line += size
@@ -157,7 +157,7 @@ func newTable(patterns []pattern) *table {
 		}
 		t.admit(p.prefix)
 	}
-	t.admit(markerPrefix)
+	t.admit(MarkerPrefix)
 	return t
 }
 

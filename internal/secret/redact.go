@@ -82,7 +82,7 @@ func (s *scanner) redact() []byte {
 // for, and leaves other markers alone. If one marker stands for several things
 // there, they are restored in order, provided that text still has them all.
 func (r *Redactor) Restore(text string, original []byte) string {
-	if !strings.Contains(text, markerPrefix) {
+	if !strings.Contains(text, MarkerPrefix) {
 		return text
 	}
 	meanings := map[marker][]string{}

@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	markerPrefix = "[redacted:"
-	markerLength = len(markerPrefix + "xxxxxx]")
+	// MarkerPrefix starts what stands in place of a secret.
+	MarkerPrefix = "[redacted:"
+	markerLength = len(MarkerPrefix + "xxxxxx]")
 )
 
 type marker [markerLength]byte
@@ -125,7 +126,7 @@ func pieces(text []byte, start int) (found []span) {
 		}
 		if !couldBeSyntax(text[start:at]) {
 			sum = sha256.Sum256(sum[:])
-			found = append(found, span{start: start, end: at, marker: marker([]byte(markerPrefix + hex.EncodeToString(sum[:3]) + "]"))})
+			found = append(found, span{start: start, end: at, marker: marker([]byte(MarkerPrefix + hex.EncodeToString(sum[:3]) + "]"))})
 		}
 		at++
 		start = at
@@ -166,10 +167,10 @@ func atom(text []byte) (n int, short bool) {
 
 // markerAt reports whether text starts with a marker, or else may turn out to.
 func markerAt(text []byte) (found, maybe bool) {
-	if found, maybe = hasPrefix(text, markerPrefix); !found {
+	if found, maybe = hasPrefix(text, MarkerPrefix); !found {
 		return false, maybe
 	}
-	n := len(markerPrefix) + prefixIn(text[len(markerPrefix):min(len(text), markerLength-1)], digits+"abcdef")
+	n := len(MarkerPrefix) + prefixIn(text[len(MarkerPrefix):min(len(text), markerLength-1)], digits+"abcdef")
 	if n == len(text) {
 		return false, true
 	}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"pawl/internal/secret"
 	"pawl/internal/text"
 	"pawl/internal/tree"
 )
@@ -74,7 +75,7 @@ func styledLike(content, before string) []byte {
 // strayMarkers warns of a marker that was written as it stands, for want of its
 // secret in the same file.
 func strayMarkers(before, after []byte) string {
-	if marker := []byte("[redacted:"); bytes.Count(after, marker) > bytes.Count(before, marker) {
+	if marker := []byte(secret.MarkerPrefix); bytes.Count(after, marker) > bytes.Count(before, marker) {
 		return "\n[pawl: the file now holds a redaction marker, not the secret that it stands for. To move a secret, use bash.]"
 	}
 	return ""

@@ -8,7 +8,6 @@ import (
 	"pawl/internal/config"
 	"pawl/internal/event"
 	"pawl/internal/tomlfile"
-	"pawl/internal/tool"
 )
 
 const (
@@ -52,13 +51,9 @@ func misspelt(name string, own []string) string {
 // VetServed holds the hooks against all the tools that a run's servers offer. A
 // tool that its server lacks is an *event.BlockedError. A server that is absent
 // is only told of, since the same hooks serve workspaces with other servers.
-func VetServed(hooks []config.Hook, served []tool.Tool, tell func(string)) error {
-	if len(served) == 0 { // No call can go unguarded.
+func VetServed(hooks []config.Hook, names []string, tell func(string)) error {
+	if len(names) == 0 { // No call can go unguarded.
 		return nil
-	}
-	var names []string
-	for _, t := range served {
-		names = append(names, t.Name)
 	}
 	for _, h := range hooks {
 		for _, name := range h.Tools {

@@ -35,6 +35,16 @@ func (w *Workspace) View(ctx context.Context, thread *journal.Thread, patches ..
 	return cage, nil
 }
 
+// Rewind takes all that the run has written out of a copy of the workspace. It
+// is complete only while no role's process is alive, as at a role's start.
+func (w *Workspace) Rewind(private gate.Folder) error {
+	patch := w.Hidden()
+	for _, change := range w.Changes() {
+		patch[change.Path] = change.Before
+	}
+	return w.applyPatch(private, patch)
+}
+
 // applyPatch lays patch over a view, and removes the folders that exist only for
 // files that the patched tree lacks.
 func (w *Workspace) applyPatch(view gate.Folder, patch Patch) error {
