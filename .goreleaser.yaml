@@ -2,6 +2,10 @@
 version: 2
 project_name: pawl
 
+# A binary holds its toolchain's standard library. Whichever Go is installed,
+# build with this patched one, or with a later one that go.mod names.
+env: [GOTOOLCHAIN=go1.26.10+auto]
+
 before:
   hooks:
     - go run ./cmd/pawl-man packaging/generated
@@ -19,6 +23,7 @@ archives:
   - files:
       - README.md
       - CHANGELOG.md
+      - CONTRIBUTING.md
       - docs/*.md
       - docs/*.png
       - { src: packaging/apparmor, strip_parent: true }
@@ -40,7 +45,11 @@ nfpms:
       - { src: packaging/generated/pawl.bash, dst: /usr/share/bash-completion/completions/pawl }
       - { src: packaging/generated/pawl.zsh, dst: /usr/share/zsh/vendor-completions/_pawl }
       - { src: packaging/generated/pawl.fish, dst: /usr/share/fish/vendor_completions.d/pawl.fish }
-      - { src: docs/*.md, dst: /usr/share/doc/pawl/ }
+      - { src: README.md, dst: /usr/share/doc/pawl/README.md }
+      - { src: CHANGELOG.md, dst: /usr/share/doc/pawl/CHANGELOG.md }
+      - { src: CONTRIBUTING.md, dst: /usr/share/doc/pawl/CONTRIBUTING.md }
+      - { src: docs/*.md, dst: /usr/share/doc/pawl/docs/ }
+      - { src: docs/*.png, dst: /usr/share/doc/pawl/docs/ }
 
 checksum:
   name_template: checksums.txt
