@@ -33,8 +33,9 @@ func (j *Journal) migrate() error {
 		if _, err := j.db.conn.FileControl("main", sqlite3.FCNTL_RESERVE_BYTES, checksumBytes); err != nil {
 			return err
 		}
-		// An empty file needs no rollback journal, which would cost two more syncs.
-		if err := j.db.conn.Exec("PRAGMA journal_mode = MEMORY; PRAGMA journal_mode = WAL"); err != nil {
+		// Even an empty file needs its rollback journal for this: it grows before its first
+		// page is written, and a kill between the two would leave it damaged.
+		if err := j.db.conn.Exec("PRAGMA journal_mode = WAL"); err != nil {
 			return err
 		}
 	}
