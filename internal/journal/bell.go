@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,10 @@ type bell struct {
 	unwatch   context.CancelFunc
 }
 
+// A peal is what a ring leaves in the file: the ID, and then a random number, since
+// not every ring brings a new ID.
+type peal [16]byte
+
 func openBell(dir, name string) (*bell, error) {
 	file, err := os.OpenFile(filepath.Join(dir, "locks", name), os.O_CREATE|os.O_RDWR, 0o600)
 	return &bell{file: file}, err
@@ -41,7 +46,10 @@ func openBell(dir, name string) (*bell, error) {
 
 // ring ignores errors: the events are safe, and listeners also poll.
 func (b *bell) ring(last event.ID) {
-	_, _ = b.file.WriteAt(binary.BigEndian.AppendUint64(nil, uint64(last)), 0)
+	var p peal
+	binary.BigEndian.PutUint64(p[:8], uint64(last))
+	binary.BigEndian.PutUint64(p[8:], rand.Uint64())
+	_, _ = b.file.WriteAt(p[:], 0)
 	b.wake()
 }
 
@@ -66,7 +74,7 @@ func (b *bell) listen() (rung <-chan struct{}, stop func()) {
 	if len(b.listeners) == 1 {
 		var ctx context.Context
 		ctx, b.unwatch = context.WithCancel(context.Background())
-		go b.watch(ctx, b.last())
+		go b.watch(ctx, b.peal())
 	}
 	return listener, sync.OnceFunc(func() {
 		b.mu.Lock()
@@ -80,14 +88,14 @@ func (b *bell) listen() (rung <-chan struct{}, stop func()) {
 
 // watch wakes this process's listeners when any process rings, until ctx ends.
 // heard is the last ring that needs no waking.
-func (b *bell) watch(ctx context.Context, heard event.ID) {
+func (b *bell) watch(ctx context.Context, heard peal) {
 	for range firstPolls {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(firstPollInterval):
 		}
-		if last := b.last(); last != heard {
+		if last := b.peal(); last != heard {
 			heard = last
 			b.wake()
 		}
@@ -112,11 +120,15 @@ func (b *bell) watch(ctx context.Context, heard event.ID) {
 	}
 }
 
+func (b *bell) peal() (p peal) {
+	_, _ = b.file.ReadAt(p[:], 0) // What is not there stays zero.
+	return p
+}
+
 // last returns the ID of an event that was once committed, or zero.
 func (b *bell) last() event.ID {
-	var last [8]byte
-	_, _ = b.file.ReadAt(last[:], 0)
-	return event.ID(binary.BigEndian.Uint64(last[:]))
+	p := b.peal()
+	return event.ID(binary.BigEndian.Uint64(p[:8]))
 }
 
 // bells are a journal's two bells. all rings for every event, and mail only for
