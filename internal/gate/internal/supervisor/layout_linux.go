@@ -178,7 +178,7 @@ func (l *layout) addCaches() error {
 		private, lowers := l.cacheLayers(c)
 		if len(lowers) > 0 && within(resolve(l.Seed), c.Path) {
 			// overlayfs refuses a lower layer inside another, so the seed has to lie in the upper one.
-			if err := errors.Join(os.MkdirAll(private, 0o700), copyTree(lowers[0], private, nil)); err != nil {
+			if err := sow(lowers[0], private); err != nil {
 				return err
 			}
 			lowers = nil

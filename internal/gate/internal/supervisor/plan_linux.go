@@ -131,11 +131,11 @@ func (p *plan) redirect(c Cache) (string, error) {
 		option = lookupEnv(p.env, name) + " " + option
 	}
 	p.env = append(p.env, name+"="+option+private)
+	if seed != nil {
+		return private, sow(seed[0], private)
+	}
 	if err := os.MkdirAll(private, 0o700); err != nil {
 		return "", err
-	}
-	if seed != nil {
-		return private, copyTree(seed[0], private, nil)
 	}
 	for _, name := range c.Keep {
 		if kept := filepath.Join(c.Path, name); exists(kept) {
@@ -145,6 +145,15 @@ func (p *plan) redirect(c Cache) (string, error) {
 		}
 	}
 	return private, nil
+}
+
+// sow copies a seed's layer to a cache's private one, unless that was done for an
+// overlay that could not be had.
+func sow(seed, private string) error {
+	if sown, _ := names(private); len(sown) > 0 {
+		return nil
+	}
+	return errors.Join(os.MkdirAll(private, 0o700), copyTree(seed, private, nil))
 }
 
 // lookupEnv returns the last value of a variable.
