@@ -80,11 +80,16 @@ func (p *Pool) Open(ctx context.Context, s Spec) (*Cage, error) {
 	if c := p.understudy(s); c != nil {
 		return c, nil
 	}
+	return p.openBest(ctx, func(Backend) Spec { return s })
+}
+
+// openBest tries each way in turn, with the Spec for its back end.
+func (p *Pool) openBest(ctx context.Context, spec func(Backend) Spec) (*Cage, error) {
 	p.mu.Lock()
 	ways, refusals := p.ways, slices.Clip(p.refusals)
 	p.mu.Unlock()
 	for i, way := range ways {
-		c, err := p.open(ctx, s, way)
+		c, err := p.open(ctx, spec(way.Backend()), way)
 		if err == nil {
 			c.pool, c.refusals = p, refusals
 			p.mu.Lock()
@@ -109,8 +114,14 @@ func (p *Pool) Open(ctx context.Context, s Spec) (*Cage, error) {
 // Rehearse opens a cage to report whether it can keep a path read-only, and keeps
 // it for the next Open, in case that asks for the same.
 func (p *Pool) Rehearse(ctx context.Context, s Spec) (bool, error) {
-	s.View = s.View && p.Backend() == Namespaces // A copy is too dear for a guess.
-	c, err := p.Open(ctx, s)
+	if err := validate(s); err != nil {
+		return false, err
+	}
+	p.understudy(Spec{})
+	c, err := p.openBest(ctx, func(backend Backend) Spec {
+		s.View = s.View && backend == Namespaces // A copy is too dear for a guess.
+		return s
+	})
 	if err != nil {
 		return false, err
 	}
