@@ -19,9 +19,8 @@ import (
 // maxOutput is how much of a check's output is kept, as head and tail.
 const maxOutput = 4 << 20
 
-// kitLink leads from a view's temporary folder to the runners' kit, whose own path
-// may hold a space or a colon.
-const kitLink = "pawl-kit"
+// kitFolder holds the runners' kit in a view's temporary folder.
+const kitFolder = "pawl-kit"
 
 // An executor runs commands on trees, each in a view. A view in which the setup
 // commands have run is kept until close; any other serves one command.
@@ -113,7 +112,7 @@ func (e *executor) openView(ctx context.Context, name Tree, patch workspace.Patc
 	if err := e.thread.Record(); err != nil { // A graft's content is only staged.
 		return nil, err
 	}
-	kit, err := e.kit()
+	kit, err := e.linkedKit() // A view that is a copy may hold the shared kit, so that comes first.
 	if err != nil {
 		return nil, fmt.Errorf("prepare a check: %w", err)
 	}
@@ -121,18 +120,35 @@ func (e *executor) openView(ctx context.Context, name Tree, patch workspace.Patc
 	if err != nil {
 		return nil, err
 	}
-	e.gate.Expect() // Another tree follows, or a role.
+	e.gate.Expect()         // Another tree follows, or a role.
+	if !e.gate.Isolates() { // Only its first cage tells the gate for sure.
+		kit = runner.Kit()
+	}
 	temp, _ := cage.Temp()
-	if err := temp.Put(kitLink, fs.ModeSymlink, []byte(kit)); err != nil {
-		return nil, errors.Join(err, cage.Close())
+	for _, f := range gateFiles(kit) {
+		if err := temp.Put(kitFolder+"/"+f.Path, f.Mode, f.Content); err != nil {
+			return nil, errors.Join(fmt.Errorf("prepare a check: %w", err), cage.Close())
+		}
 	}
 	return &view{Cage: cage, tree: name}, nil
+}
+
+// linkedKit returns links to the shared kit, or nothing where there are no mounts.
+// Any role could change the modes of that kit there, and so switch its hooks off.
+func (e *executor) linkedKit() ([]runner.File, error) {
+	if !e.gate.Isolates() {
+		return nil, nil
+	}
+	shared, err := e.kit()
+	return runner.LinkedKit(shared), err
 }
 
 func gateFiles(from []runner.File) (to []gate.File) {
 	for _, f := range from {
 		mode := fs.FileMode(0o644)
-		if f.Executable {
+		if f.Link {
+			mode = fs.ModeSymlink
+		} else if f.Executable {
 			mode = 0o755
 		}
 		to = append(to, gate.File{Path: f.Path, Mode: mode, Content: f.Content})
@@ -159,7 +175,7 @@ func (e *executor) runAndRead(ctx context.Context, v *view, r Receipt) (*trial, 
 		e.onStart = nil
 	}
 	began := time.Now()
-	t, err := e.runWithServices(ctx, v, r, runner.Env(path.Join(inside, kitLink), path.Join(inside, reports), v.Env()))
+	t, err := e.runWithServices(ctx, v, r, runner.Env(path.Join(inside, kitFolder), path.Join(inside, reports), v.Env()))
 	if err != nil {
 		return t, err
 	}
