@@ -77,9 +77,13 @@ func (a *app) tryModels(ctx context.Context, settings config.Settings) (found []
 		if !strings.Contains(name, "/") {
 			found = append(found, diagnosis{"model", true, name + " is an outside agent, and is tried when a run starts it", ""})
 		} else if turn, err := a.engine.Greet(ctx, settings, name); err != nil {
-			found, mute = append(found, failing("model", err)), true
+			d := failing("model", err)
+			if d.Remedy == "" {
+				d.Detail, d.Remedy = name+" did not answer: "+d.Detail, "check the provider's address, and that it is up"
+			}
+			found, mute = append(found, d), true
 		} else {
-			found = append(found, diagnosis{"model", true, fmt.Sprintf("%s answered, at a cost of %v", name, turn.Cost), ""})
+			found = append(found, diagnosis{"model", true, fmt.Sprintf("%s answered (cost: %v)", name, turn.Cost), ""})
 		}
 	}
 	return found, mute

@@ -89,9 +89,9 @@ func TestServicesStartInOrderAndAreTornDown(t *testing.T) {
 
 func TestAServiceThatDoesNotComeUp(t *testing.T) {
 	for want, s := range map[string]brief.Service{
-		"exited 7 before it was ready": {Start: "echo why; exit 7", Ready: "http://localhost:1/"},
-		"was not ready within 1s":                  {Start: "sleep 1000", Ready: "echo why; false"},
-		"seemed ready before it was started":       {Start: "sleep 1000", Ready: "true"},
+		"exited 7 before it was ready":       {Start: "echo why; exit 7", Ready: "http://localhost:1/"},
+		"was not ready within 1s":            {Start: "sleep 1000", Ready: "echo why; false"},
+		"seemed ready before it was started": {Start: "sleep 1000", Ready: "true"},
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
