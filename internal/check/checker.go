@@ -26,7 +26,6 @@ type Checker struct {
 	workspace *workspace.Workspace
 	thread    *journal.Thread
 	env       func() []string // of every check
-	kit       func() (dir string, _ error)
 
 	trials  map[tree.Hash]*trial // by key, the latest of this process
 	earlier []Receipt            // all of the run's, in order
@@ -36,7 +35,6 @@ type Checker struct {
 func Open(g *gate.Gate, w *workspace.Workspace, thread *journal.Thread) (*Checker, error) {
 	c := &Checker{gate: g, workspace: w, thread: thread, trials: map[tree.Hash]*trial{}}
 	c.env = sync.OnceValue(func() []string { return toolchain.Env(g.Environ, g.Grants.Values(policy.Env)) })
-	c.kit = sync.OnceValues(func() (string, error) { return g.Kit(gateFiles(runner.Kit())) })
 	facts := event.Reader{}
 	event.Reads[Receipt](facts)
 	return c, thread.Journal().Replay(thread.Past(), facts, func(_ event.Event, fact event.Fact) error {

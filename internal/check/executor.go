@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"strings"
 	"sync"
 	"time"
 
+	"pawl/internal/event"
 	"pawl/internal/gate"
 	"pawl/internal/runner"
 	"pawl/internal/tree"
@@ -19,7 +21,8 @@ import (
 // maxOutput is how much of a check's output is kept, as head and tail.
 const maxOutput = 4 << 20
 
-// kitFolder holds the runners' kit in a view's temporary folder.
+// kitFolder holds the runners' kit in a view's temporary folder. Each view has its
+// own, so that nothing that ran earlier can have switched a hook off.
 const kitFolder = "pawl-kit"
 
 // An executor runs commands on trees, each in a view. A view in which the setup
@@ -95,10 +98,8 @@ func (e *executor) run(ctx context.Context, r Receipt, patch workspace.Patch, pl
 		if !found {
 			return nil, nil
 		}
-		for _, f := range gateFiles(canary.Files) {
-			if err := v.View().Put(f.Path, f.Mode, f.Content); err != nil {
-				return nil, fmt.Errorf("plant a canary: %w", err)
-			}
+		if err := put(v.View(), ".", canary.Files); err != nil {
+			return nil, err
 		}
 	}
 	t, err := e.runAndRead(ctx, v, r)
@@ -112,48 +113,35 @@ func (e *executor) openView(ctx context.Context, name Tree, patch workspace.Patc
 	if err := e.thread.Record(); err != nil { // A graft's content is only staged.
 		return nil, err
 	}
-	kit, err := e.linkedKit() // A view that is a copy may hold the shared kit, so that comes first.
-	if err != nil {
-		return nil, fmt.Errorf("prepare a check: %w", err)
-	}
 	cage, err := e.workspace.View(ctx, e.thread, e.hidden(), patch)
 	if err != nil {
 		return nil, err
 	}
-	e.gate.Expect()         // Another tree follows, or a role.
-	if !e.gate.Isolates() { // Only its first cage tells the gate for sure.
-		kit = runner.Kit()
+	e.gate.Expect() // Another tree follows, or a role.
+	temp, inside := cage.Temp()
+	if strings.ContainsAny(inside, " :") { // Runners split the variables that name their hooks there.
+		return nil, errors.Join(&event.BlockedError{
+			Missing: "test runners cannot load pawl's hooks from " + inside + ", which holds a space or a colon",
+			Remedy:  "set PAWL_HOME to a folder whose path has neither, and start again",
+		}, cage.Close())
 	}
-	temp, _ := cage.Temp()
-	for _, f := range gateFiles(kit) {
-		if err := temp.Put(kitFolder+"/"+f.Path, f.Mode, f.Content); err != nil {
-			return nil, errors.Join(fmt.Errorf("prepare a check: %w", err), cage.Close())
-		}
+	if err := put(temp, kitFolder, runner.Kit()); err != nil {
+		return nil, errors.Join(err, cage.Close())
 	}
 	return &view{Cage: cage, tree: name}, nil
 }
 
-// linkedKit returns links to the shared kit, or nothing where there are no mounts.
-// Any role could change the modes of that kit there, and so switch its hooks off.
-func (e *executor) linkedKit() ([]runner.File, error) {
-	if !e.gate.Isolates() {
-		return nil, nil
-	}
-	shared, err := e.kit()
-	return runner.LinkedKit(shared), err
-}
-
-func gateFiles(from []runner.File) (to []gate.File) {
-	for _, f := range from {
+func put(folder gate.Folder, dir string, files []runner.File) error {
+	for _, f := range files {
 		mode := fs.FileMode(0o644)
-		if f.Link {
-			mode = fs.ModeSymlink
-		} else if f.Executable {
+		if f.Executable {
 			mode = 0o755
 		}
-		to = append(to, gate.File{Path: f.Path, Mode: mode, Content: f.Content})
+		if err := folder.Put(tree.Path(path.Join(dir, string(f.Path))), mode, f.Content); err != nil {
+			return fmt.Errorf("prepare a check: %w", err)
+		}
 	}
-	return to
+	return nil
 }
 
 // runAndRead runs r's command with the runners reporting, and reads their reports.

@@ -87,9 +87,6 @@ func (g *Gate) spec(fence Fence) cage.Spec {
 	if g.RunDir != "" {
 		s.Reveal = append(s.Reveal, g.RunDir)
 	}
-	if kits := kitsDir(g.Places); fence.View && os.MkdirAll(kits, 0o700) == nil { // Kit meets any fault again.
-		s.Reveal = append(s.Reveal, kits)
-	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	s.Seed = g.seed

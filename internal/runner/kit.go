@@ -20,7 +20,6 @@ type File struct {
 	Path       tree.Path
 	Content    []byte
 	Executable bool
-	Link       bool // Content is where it leads
 }
 
 // Kit returns the hooks and shims through which runners report. They belong in
@@ -41,22 +40,6 @@ func Kit() []File {
 	}
 	for _, source := range sources {
 		add(strings.TrimPrefix(source, "kit/"), source)
-	}
-	return files
-}
-
-// LinkedKit returns a kit that is mostly links to a Kit in the folder shared, whose
-// path may hold anything. Node's hooks are copies: they know themselves by their
-// real path, which has to be the one that Env was given.
-func LinkedKit(shared string) []File {
-	var files []File
-	for _, file := range Kit() {
-		switch top, _, _ := strings.Cut(string(file.Path), "/"); {
-		case top == "node":
-			files = append(files, file)
-		case !slices.ContainsFunc(files, func(f File) bool { return string(f.Path) == top }):
-			files = append(files, File{Path: tree.Path(top), Content: []byte(path.Join(shared, top)), Link: true})
-		}
 	}
 	return files
 }

@@ -29,9 +29,8 @@ import (
 //
 // In a report, "ID | TEXT" wants TEXT in the failure's message.
 func TestRunners(t *testing.T) {
-	kit, shared := t.TempDir(), filepath.Join(t.TempDir(), "a space:a colon")
-	write(t, shared, runner.Kit())
-	write(t, kit, runner.LinkedKit(shared))
+	kit := t.TempDir()
+	write(t, kit, runner.Kit())
 	names, _ := filepath.Glob("testdata/*.txtar")
 	for _, name := range names {
 		archive, err := txtar.ParseFile(name)
@@ -83,13 +82,7 @@ func write(t *testing.T, dir string, files []runner.File) {
 		if file.Executable {
 			mode = 0o755
 		}
-		err := os.MkdirAll(filepath.Dir(name), 0o755)
-		if file.Link {
-			err = errors.Join(err, os.Symlink(string(file.Content), name))
-		} else {
-			err = errors.Join(err, os.WriteFile(name, file.Content, mode))
-		}
-		if err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, file.Content, mode)); err != nil {
 			t.Fatal(err)
 		}
 	}
