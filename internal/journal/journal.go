@@ -34,6 +34,10 @@ const (
 	checksumBytes = 8
 )
 
+// logPragmas keep the log short. It starts empty in each process, and a commit that
+// makes it grow syncs more slowly than one that writes over its old pages.
+const logPragmas = "PRAGMA wal_autocheckpoint = 100; PRAGMA journal_size_limit = 16777216"
+
 // A Journal is safe for concurrent use.
 type Journal struct {
 	dir   string
@@ -67,7 +71,7 @@ func (j *Journal) open(synchronous string) (err error) {
 	if j.bells, err = openBells(j.dir); err != nil {
 		return err
 	}
-	if j.db, err = connect(j.path(), "PRAGMA synchronous = "+synchronous+"; PRAGMA journal_size_limit = 16777216"); err != nil {
+	if j.db, err = connect(j.path(), "PRAGMA synchronous = "+synchronous+"; "+logPragmas); err != nil {
 		return err
 	}
 	if err := j.migrate(); err != nil {

@@ -225,12 +225,13 @@ func filled(t *testing.T, n int) (dir string, logSizes []int64) {
 }
 
 func TestACutLogKeepsAllBeforeTheCutAndReportsTheRest(t *testing.T) {
-	for _, kept := range []int{1, 7, 19} {
-		dir, sizes := filled(t, 20)
+	const events = 10 // too few for a checkpoint, so only the log has them
+	for _, kept := range []int{1, 7, events - 1} {
+		dir, sizes := filled(t, events)
 		check(t, os.Truncate(filepath.Join(dir, "journal.db-wal"), sizes[kept-1]+100))
 		j := open(t, dir)
 		check(t, j.Thread("r", "a").Record(fact("after")))
-		if got := must(texts(j, journal.Query{Run: "r"})); len(got) != kept+1 || j.Lost() != 20-kept {
+		if got := must(texts(j, journal.Query{Run: "r"})); len(got) != kept+1 || j.Lost() != events-kept {
 			t.Errorf("cut after %d: %d events, %d reported lost", kept, len(got), j.Lost())
 		}
 	}
