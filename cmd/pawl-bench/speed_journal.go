@@ -48,11 +48,16 @@ func (r *rig) largeJournal() error {
 		return err
 	}
 	r.row(r.input, "history --text, the first time", "builds the index of words", first)
+	recent := timing{"history --since", "", []string{"history", "--since", "1s", "-n", "50"}}
+	if first, err = r.once(recent); err != nil {
+		return err
+	}
+	r.row(r.input, "history --since, the first time", "notes the times of all events", first)
 	err = r.time(slices.Concat(readers("price.sh"), []timing{
 		{"ls", "done", []string{"ls"}},
 		{"history --newest", "fact/", []string{"history", "--newest", "-n", "50"}},
 		{"history --topic", "fact/run/ended", []string{"history", "--topic", "fact/run/ended", "-n", "50"}},
-		{"history --since", "", []string{"history", "--since", "1s", "-n", "50"}},
+		recent,
 		search,
 		{"emit", "", []string{"emit", "in/human/owner", "--payload", `{"text": "Lunch is ready."}`}},
 		{"inbox", "", []string{"inbox"}},
