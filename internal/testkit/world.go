@@ -4,11 +4,13 @@
 package testkit
 
 import (
+	"errors"
 	"io/fs"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"pawl/internal/cli"
@@ -86,7 +88,13 @@ func (w *World) remove() {
 		}
 		return nil
 	})
-	w.Must(os.RemoveAll(w.Root))
+	// A detached pawl writes its report after the end that the test has waited for.
+	var err error
+	w.Until("nothing writes in the world", func() bool {
+		err = os.RemoveAll(w.Root)
+		return !errors.Is(err, syscall.ENOTEMPTY)
+	})
+	w.Must(err)
 }
 
 // Must ends the test on an error.
