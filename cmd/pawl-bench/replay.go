@@ -174,7 +174,7 @@ func (r *replay) verify(ctx context.Context, dir string, c commit, command strin
 	}
 	next.Outcome, next.Reason = refused, receipt.Reason
 	for _, run := range runs {
-		if run.Tree == check.Final && (run.Code != 0 || run.Stopped != "") && !passesUncaged(ctx, dir, run.Command) {
+		if run.Tree == check.Final && run.Failed() && !passesUncaged(ctx, dir, run.Command) {
 			next.Outcome = failing
 		}
 	}

@@ -163,7 +163,7 @@ func (e *executor) runAndRead(ctx context.Context, v *view, r Receipt) (*trial, 
 		e.onStart = nil
 	}
 	began := time.Now()
-	t, err := e.runWithServices(ctx, v, r, runner.Env(path.Join(inside, kitFolder), path.Join(inside, reports), v.Env()))
+	t, err := e.runWithServices(ctx, v, r, runner.Env(path.Join(inside, kitFolder), path.Join(inside, reports), gate.Getenv(v.Env())))
 	if err != nil {
 		return t, err
 	}

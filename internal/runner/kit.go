@@ -48,17 +48,17 @@ func Kit() []File {
 func shimFolder(program string) string { return path.Join("bin", program, "shim") }
 
 // Env returns the variables, as NAME=VALUE, that have runners report into the
-// folder reports. They replace those of the same name in env, the environment
-// that the command would have had.
+// folder reports. They replace those of the same name in the environment that the
+// command would have had, which getenv reads.
 //
 // kit is where the files of Kit are, and holds no space or colon. reports is
 // empty, and its path is new for each command: Rust builds are tied to it.
-func Env(kit, reports string, env []string) []string {
+func Env(kit, reports string, getenv func(string) string) []string {
 	fill := strings.NewReplacer("{kit}", path.Clean(kit), "{arch}", rustArch())
 	var added, names []string
-	for _, v := range append(shimPath(lookup(env, "PATH")), facts().Variables...) {
+	for _, v := range append(shimPath(getenv("PATH")), facts().Variables...) {
 		name, value := fill.Replace(v.Name), fill.Replace(v.Value)
-		if old := lookup(env, name); old != "" {
+		if old := getenv(name); old != "" {
 			if v.Separator == "" {
 				continue
 			}
@@ -87,15 +87,6 @@ func shimPath(search string) []variable {
 		return nil
 	}
 	return []variable{{Name: "PATH", Value: strings.Join(folders, ":"), Separator: ":"}}
-}
-
-func lookup(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 func rustArch() string {

@@ -61,7 +61,8 @@ func TestUnexcused(t *testing.T) {
 func TestEnvKeepsWhatTheUserSet(t *testing.T) {
 	bin := t.TempDir()
 	write(t, bin, []runner.File{{Path: "node", Executable: true}})
-	env := runner.Env("/kit", "/reports", []string{"PATH=" + bin, "PYTHONPATH=src", "RUSTDOC=mine"})
+	before := map[string]string{"PATH": bin, "PYTHONPATH": "src", "RUSTDOC": "mine"}
+	env := runner.Env("/kit", "/reports", func(name string) string { return before[name] })
 	for _, want := range []string{"PATH=/kit/bin/node/shim:" + bin, "PYTHONPATH=/kit/python:src", "PAWL_REPORTS=/reports"} {
 		if !slices.Contains(env, want) {
 			t.Errorf("%s is not in %q", want, env)

@@ -145,7 +145,7 @@ func (p project) try(kind byte, command string, want []string) {
 // check runs a command as a check is run.
 func (p project) check(command string) (report runner.Report, exit int, output string) {
 	reports, since := p.TempDir(), time.Now()
-	exit, output = p.shell(command, runner.Env(p.kit, reports, os.Environ()))
+	exit, output = p.shell(command, runner.Env(p.kit, reports, os.Getenv))
 	if strings.Contains(output, "Could not transfer artifact") {
 		lack(p.T, "Maven cannot download its plugins\n%s", output)
 	}

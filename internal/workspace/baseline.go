@@ -50,12 +50,11 @@ const (
 // tried meanwhile, since what that can protect decides what the camera must read.
 func (s *survey) capture(thread *journal.Thread, next Next, fillIndex func() error) (*Workspace, error) {
 	w := s.w
-	likely := gate.Fence{View: next == ToView, ReadOnly: s.gitDirs, Secret: s.likelySecrets()}
 	probe := sync.OnceValues(func() (bool, error) {
 		if s.against { // Nobody will write, and the first view meets any want of a cage.
 			return true, nil
 		}
-		return w.gate.GuardsWorkspace(s.ctx, likely)
+		return w.gate.GuardsWorkspace(s.ctx, gate.Fence{View: next == ToView, ReadOnly: s.gitDirs, Secret: s.likelySecrets()})
 	})
 	go func() { _, _ = probe() }()
 	err := fillIndex()

@@ -105,7 +105,7 @@ func onBaseline(r check.Receipt) bool { return r.Tree == check.Baseline }
 
 // Outcome says whether one run of a command passed.
 func Outcome(r check.Receipt) Point {
-	if r.Code != 0 || r.Stopped != "" || r.Setup != "" || r.Tally.Failed > 0 {
+	if r.Failed() || r.Setup != "" || r.Tally.Failed > 0 {
 		return standingOf(check.Fail)
 	}
 	return standingOf(check.Pass)
